@@ -1,0 +1,1 @@
+"""Sentences in, sentences out: bundles, tokenizers, sessions, search and scheduling."""

@@ -1,0 +1,107 @@
+"""One worker's running batch on one model. Sentences join and leave between steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dragoman.engine.jobs import Room, Ticket
+from dragoman.engine.manifest import Manifest
+from dragoman.engine.model import Model, Sessions
+from dragoman.engine.rows import Rows, bytes_per_token
+from dragoman.engine.search import GreedySearch, Step
+
+MAX_ROWS = 64
+_MIN_ROWS = 8
+_ADDRESS_SPACE = 2 * 2**30  # reserved for one batch's caches; a large model gets fewer rows
+_SOURCE_TOKENS = 4096  # in flight in one batch, which bounds the memory that is really used
+_ENCODER_TOKENS = 512  # in one encoder run, padding included
+
+
+def batch_room(manifest: Manifest) -> Room:
+    """What an empty batch can take: always enough for the largest single task."""
+    encoder, decoder = manifest.architecture.encoder, manifest.architecture.decoder
+    row_bytes = bytes_per_token(manifest) * (encoder.max_tokens + decoder.max_tokens)
+    rows = min(MAX_ROWS, max(_MIN_ROWS, _ADDRESS_SPACE // row_bytes))
+    return Room(rows, max(_SOURCE_TOKENS, _MIN_ROWS * encoder.max_tokens))
+
+
+@dataclass(slots=True, eq=False)
+class _Sentence:
+    ticket: Ticket
+    search: GreedySearch
+    rows: list[int]
+
+
+class Batch:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._empty_room = batch_room(model.manifest)
+        self._rows = Rows(model.manifest, self._empty_room.rows)
+        self._banned = np.array(model.manifest.tokens.banned, np.intp)
+        self._sentences: list[_Sentence] = []
+        self._owners: list[_Sentence] = []  # by row
+
+    @property
+    def live_rows(self) -> int:
+        return len(self._owners)
+
+    @property
+    def room(self) -> Room:
+        tokens = int(self._rows.source_ends[: self.live_rows].sum()) + self.live_rows
+        return Room(self._empty_room.rows - self.live_rows, self._empty_room.tokens - tokens)
+
+    def admit(self, tickets: Sequence[Ticket], sessions: Sessions) -> None:
+        """Encode new sentences, and give them rows."""
+        for group in _encoder_groups(tickets):
+            caches = self._model.encode([ticket.task.source for ticket in group], sessions)
+            for ticket, cache in zip(group, caches, strict=True):
+                rows = list(range(self.live_rows, self.live_rows + ticket.task.rows))
+                sentence = _Sentence(ticket, GreedySearch(ticket.task, self._model.manifest.tokens), rows)
+                self._sentences.append(sentence)
+                for row in rows:
+                    self._rows.fill(row, cache)
+                    self._owners.append(sentence)
+
+    def step(self, sessions: Sessions) -> None:
+        """Give every sentence its next token, and let go of those that are finished or no longer wanted."""
+        step = Step(self._rows.step(sessions.decoder, self.live_rows), self._banned)
+        leaving = []
+        for sentence in self._sentences:
+            ticket, search = sentence.ticket, sentence.search
+            for row, token in zip(sentence.rows, search.advance(step, sentence.rows), strict=True):
+                self._rows.tokens[row] = token
+            if search.outcome is not None:
+                ticket.job.finish(ticket.index, search.outcome)
+            if search.outcome is not None or ticket.job.future.done():
+                leaving.append(sentence)
+        self._remove(leaving)
+
+    def fail(self, error: BaseException) -> None:
+        for sentence in self._sentences:
+            sentence.ticket.job.fail(error)
+        self._remove(list(self._sentences))
+
+    def _remove(self, sentences: list[_Sentence]) -> None:
+        for sentence in sentences:
+            self._sentences.remove(sentence)
+        # From the top down, so that the last row, which fills each hole, is always a live one.
+        for row in sorted((row for sentence in sentences for row in sentence.rows), reverse=True):
+            self._rows.release(row)
+            owner = self._owners.pop()
+            last = self.live_rows
+            if row != last:
+                self._rows.move(last, row)
+                self._owners[row] = owner
+                owner.rows[owner.rows.index(last)] = row
+
+
+def _encoder_groups(tickets: Sequence[Ticket]) -> Iterator[list[Ticket]]:
+    group: list[Ticket] = []
+    for ticket in sorted(tickets, key=lambda ticket: -len(ticket.task.source)):
+        if group and (len(group) + 1) * len(group[0].task.source) > _ENCODER_TOKENS:
+            yield group
+            group = []
+        group.append(ticket)
+    if group:
+        yield group

@@ -1,0 +1,89 @@
+"""The queue. It handles counts and never tensors, so its policy can be tested without a model."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dragoman.engine.task import Outcome, Task
+
+
+class Job:
+    """One caller's tasks. Cancelling `future` drops those that wait, and frees the rows of those that run."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.tasks = tasks
+        self.future: Future[list[Outcome]] = Future()
+        # Longest first: neighbours then pad little in the encoder, and no long sentence is left to run alone.
+        self.waiting = deque(sorted(range(len(tasks)), key=lambda index: -len(tasks[index].source)))
+        self.waiting_rows = sum(task.rows for task in tasks)
+        self._outcomes: dict[int, Outcome] = {}
+
+    def finish(self, index: int, outcome: Outcome) -> None:
+        self._outcomes[index] = outcome
+        if len(self._outcomes) == len(self.tasks):
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                self.future.set_result([self._outcomes[index] for index in range(len(self.tasks))])
+
+    def fail(self, error: BaseException) -> None:
+        with suppress(InvalidStateError):
+            self.future.set_exception(error)
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """A task on its way through a batch."""
+
+    job: Job
+    index: int
+
+    @property
+    def task(self) -> Task:
+        return self.job.tasks[self.index]
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """What a batch can take."""
+
+    rows: int
+    tokens: int  # source tokens, counted once for each row
+
+
+class JobQueue:
+    """Jobs take turns, a task each, so a short one never waits for the whole of a long one. Not thread-safe."""
+
+    def __init__(self) -> None:
+        self._jobs: deque[Job] = deque()
+        self.waiting_rows = 0
+
+    def add(self, job: Job) -> None:
+        self._jobs.append(job)
+        self.waiting_rows += job.waiting_rows
+
+    def take(self, room: Room, wanted_rows: int) -> list[Ticket]:
+        """Take tasks until there are `wanted_rows`, or the next one doesn't fit. That one keeps its turn."""
+        tickets: list[Ticket] = []
+        rows = tokens = 0
+        while self._jobs and rows < wanted_rows:
+            job = self._jobs[0]
+            if job.future.done():
+                self.waiting_rows -= self._jobs.popleft().waiting_rows
+                continue
+            task = job.tasks[job.waiting[0]]
+            rows += task.rows
+            tokens += task.rows * len(task.source)
+            if rows > room.rows or tokens > room.tokens:
+                break
+            tickets.append(Ticket(self._jobs.popleft(), job.waiting.popleft()))
+            job.waiting_rows -= task.rows
+            self.waiting_rows -= task.rows
+            if job.waiting:
+                self._jobs.append(job)
+        return tickets
+
+    def fail_all(self, error: BaseException) -> None:
+        while self._jobs:
+            self._jobs.popleft().fail(error)
+        self.waiting_rows = 0

@@ -1,0 +1,51 @@
+"""The one place that imports and configures ONNX Runtime."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from dragoman.engine.bundle import damaged
+
+# Official builds report usage over HTTPS unless this is set before the library starts.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+from onnxruntime import InferenceSession, IOBinding, OrtValue
+
+__all__ = ["VERSION", "IOBinding", "InferenceSession", "OrtValue", "Signature", "check_signature", "open_session"]
+
+VERSION: str = onnxruntime.__version__
+
+# A tensor's element type as ONNX Runtime spells it, and its shape, with None for an axis of any size.
+Signature = tuple[str, tuple[int | None, ...]]
+
+onnxruntime.disable_telemetry_events()
+
+
+def open_session(path: Path, threads: int) -> InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # failures arrive as exceptions
+    # The graphs are built fused. Rewriting them would slow the start, and could expand 8-bit tables to floats.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # Memory plans are kept for each input shape, and the encoder's shapes rarely repeat.
+    options.enable_mem_pattern = False
+    # Otherwise one session's idle pool spins against the session that runs next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        reason = str(error).strip().splitlines()[0]
+        raise damaged(path, f"can't be loaded by ONNX Runtime {VERSION} ({reason})") from error
+
+
+def check_signature(session: InferenceSession, path: Path, expected: Mapping[str, Signature]) -> None:
+    """Fail now, naming the file, on any difference that would otherwise be a shape error in a request."""
+    found = {
+        tensor.name: (tensor.type, tuple(size if isinstance(size, int) else None for size in tensor.shape))
+        for tensor in (*session.get_inputs(), *session.get_outputs())
+    }
+    for name in (*expected, *found):
+        if found.get(name) != expected.get(name):
+            problem = f"its {name} is {found.get(name, 'missing')}, not {expected.get(name, 'absent')}"
+            raise damaged(path, f"does not fit manifest.json: {problem}")

@@ -1,0 +1,33 @@
+"""What can go wrong. Every message is one line that says what is wrong and how to mend it."""
+
+from pydantic import ValidationError
+
+__all__ = ["BundleError", "DragomanError", "InputError", "TooLargeError", "UnavailableError"]
+
+
+class DragomanError(Exception):
+    """The base of every error that Dragoman raises on purpose."""
+
+
+class BundleError(DragomanError):
+    """A bundle is missing, damaged or from a later release."""
+
+
+class InputError(DragomanError, ValueError):
+    """The text, an option or the language pair can't be served."""
+
+
+class TooLargeError(InputError):
+    """The input is past one of the limits."""
+
+
+class UnavailableError(DragomanError):
+    """The models are not loaded yet, or no longer."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """Describe a validation failure in one line, without echoing the value, which may be a user's text."""
+    problem = error.errors(include_input=False, include_url=False)[0]
+    place = ".".join(str(part)[:40] for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
