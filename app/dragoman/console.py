@@ -1,0 +1,26 @@
+"""How commands fail: one line on standard error, and a status other than zero."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from dragoman.errors import DragomanError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}; see --help\n")
+
+
+def run_command(program: str, action: Callable[[], None]) -> int:
+    try:
+        action()
+    except KeyboardInterrupt:
+        print(f"{program}: interrupted", file=sys.stderr)
+        return 130
+    except (DragomanError, OSError) as error:
+        problem = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"{program}: error: {problem}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,5 @@
+import sys
+
+from dragoman_export.cli import main
+
+sys.exit(main())

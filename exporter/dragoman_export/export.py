@@ -1,0 +1,136 @@
+"""An export from start to finish: load, describe, write, verify, and put in place."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from dragoman.engine import runtime
+from dragoman.engine.bundle import checksum
+from dragoman.engine.manifest import MANIFEST_FILE, Manifest, Pair, Precision, Tokens, Verification
+from dragoman_export.calibrate import cache_ranges
+from dragoman_export.checkpoint import Checkpoint, load_checkpoint
+from dragoman_export.description import Network
+from dragoman_export.errors import ExportError
+from dragoman_export.families import FAMILIES
+from dragoman_export.generation import drop_unsupported_settings, special_tokens
+from dragoman_export.graph.serving import cache_precision, write_serving_graphs
+from dragoman_export.pairs import WantedPair, language_name
+from dragoman_export.quantise import Recipe
+from dragoman_export.samples import Sample, make_samples
+from dragoman_export.staging import check_destination, staged
+from dragoman_export.verify import Report, verify
+
+# An int8 recipe that diverges less than this is kept. Above it, a slower and more careful one is tried.
+_GOOD_DIVERGENCE = 0.02
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    model_name: str
+    output_dir: Path
+    revision: str | None = None
+    precision: Precision = "int8"
+    pairs: list[WantedPair] = field(default_factory=list)
+    test_sentences: Sequence[str] = ()
+    skip_test: bool = False
+    force: bool = False
+
+
+def export(options: ExportOptions, say: Callable[[str], None]) -> None:
+    check_destination(options.output_dir, options.force)
+    say(f"Loading {options.model_name}")
+    checkpoint = load_checkpoint(options.model_name, options.revision, FAMILIES)
+    say(f"Licence: {checkpoint.source.licence or 'not stated by the checkpoint'}")
+    if dropped := drop_unsupported_settings(checkpoint.model):
+        say(f"Note: the bundle decodes, and is verified, without the checkpoint's {', '.join(dropped)}")
+    family = FAMILIES[checkpoint.source.family]
+    network = family.describe(checkpoint.model)
+    pairs = family.pairs(checkpoint.model, checkpoint.tokenizer, options.pairs)
+    tokens = special_tokens(checkpoint.model, checkpoint.tokenizer)
+    say(f"Pairs: {_list_pairs(pairs)}")
+
+    with staged(options.output_dir, options.force) as folder:
+        describe_bundle = partial(
+            Manifest,
+            source=checkpoint.source,
+            precision=options.precision,
+            architecture=network.architecture,
+            tokenizer=family.write_tokenizer(checkpoint.tokenizer, network.architecture, folder),
+            tokens=tokens,
+            pairs=tuple(pairs),
+            language_names={code: language_name(code) for code in _languages(pairs)},
+            onnxruntime_version=runtime.VERSION,
+            verification=Verification(status="skipped"),
+        )
+        samples, report = [], None
+        if not options.skip_test:
+            say("Translating the verification's inputs with Transformers")
+            samples = make_samples(
+                checkpoint, network.architecture, tokens, pairs, "verification", options.test_sentences
+            )
+        for title, recipe in _recipes(options.precision, checkpoint, network, tokens, pairs, say):
+            say(f"Writing the graphs: {title}")
+            write_serving_graphs(network, recipe, folder)
+            manifest = describe_bundle(cache_precision=cache_precision(recipe), files=_checksums(folder))
+            _write_manifest(manifest, folder)
+            if options.skip_test:
+                break
+            report = verify(folder, checkpoint, samples)
+            say(f"Verifying: {report.summary}")
+            if report.measures.get("divergence", 0) <= _GOOD_DIVERGENCE:
+                break
+        if report:
+            _show_translations(samples, report, len(options.test_sentences) or 1, say)
+            if report.problem:
+                advice = "; --precision fp32 is exact" if options.precision == "int8" else ""
+                raise ExportError(f"verification failed: {report.problem}{advice}")
+            passed = Verification(status="passed", measures=report.measures)
+            _write_manifest(manifest.model_copy(update={"verification": passed}), folder)
+    say(f"Wrote {options.output_dir}: verification {'passed' if report else 'skipped'}")
+
+
+def _recipes(
+    precision: Precision,
+    checkpoint: Checkpoint,
+    network: Network,
+    tokens: Tokens,
+    pairs: Sequence[Pair],
+    say: Callable[[str], None],
+) -> Iterator[tuple[str, Recipe | None]]:
+    """The ways to build the graphs, fastest first."""
+    if precision == "fp32":
+        yield "fp32", None
+        return
+    say("Calibrating")
+    samples = make_samples(checkpoint, network.architecture, tokens, pairs, "calibration")
+    yield "int8", Recipe(cache_ranges(checkpoint.model, network, samples, tokens))
+    yield "int8, with the cache and the feed-forward output layers in fp32", Recipe(None, float_down=True)
+
+
+def _languages(pairs: Sequence[Pair]) -> list[str]:
+    return sorted({code for pair in pairs for code in (pair.source, pair.target)})
+
+
+def _list_pairs(pairs: Sequence[Pair]) -> str:
+    if len(pairs) > 20:
+        return f"{len(pairs)} among {len(_languages(pairs))} languages"
+    return ", ".join(f"{pair.source}-{pair.target}" for pair in pairs)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST_FILE)
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in files}
+
+
+def _write_manifest(manifest: Manifest, folder: Path) -> None:
+    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def _show_translations(samples: Sequence[Sample], report: Report, count: int, say: Callable[[str], None]) -> None:
+    """Only a reader can tell whether the two agree on sense or on nonsense."""
+    for sample, (reference, ours) in zip(samples[:count], report.translations, strict=False):
+        if sample.text is not None:
+            say(f"  {sample.pair.source}-{sample.pair.target}: {sample.text}")
+            say(f"    Transformers: {reference}")
+            say(f"    Dragoman:     {ours}")

@@ -1,0 +1,26 @@
+"""One module a model family. A family's quirks end here."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from dragoman.engine.manifest import Architecture, Pair, TokenizerKind
+from dragoman_export.description import Network
+from dragoman_export.families import marian, t5
+from dragoman_export.pairs import WantedPair
+
+
+class Family(Protocol):
+    def describe(self, model: Any) -> Network:
+        """The model's weights and structure."""
+
+    def pairs(self, model: Any, tokenizer: Any, wanted: list[WantedPair]) -> list[Pair]:
+        """How to ask for each wanted pair, or, if none is named, for all that the checkpoint records."""
+
+    def write_tokenizer(self, tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind: ...
+
+    def reference_ids(self, tokenizer: Any, text: str, pair: Pair) -> list[int]:
+        """The encoder's input as a user of Transformers would make it."""
+
+
+# By config.json's model_type.
+FAMILIES: dict[str, Family] = {"marian": marian, "t5": t5, "mt5": t5}

@@ -1,0 +1,98 @@
+"""Marian (OPUS-MT): post-norm, sinusoidal positions, a logits bias, and optional target tags such as >>por<<."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from langcodes import standardize_tag
+
+from dragoman.engine.manifest import Architecture, Pair, TokenizerKind
+from dragoman.languages import matches
+from dragoman_export.description import Linear, Network, activation, array
+from dragoman_export.errors import ExportError
+from dragoman_export.families.bart_layout import read_shape, read_stack
+from dragoman_export.generation import forced_start
+from dragoman_export.pairs import WantedPair, single_language
+from dragoman_export.vocabulary import write_pieces
+
+_TAG = re.compile(r">>([\w-]+)<<")
+
+
+def describe(model: Any) -> Network:
+    encoder, decoder = model.model.encoder, model.model.decoder
+    architecture = Architecture(
+        width=model.config.d_model,
+        encoder=read_shape(encoder),
+        decoder=read_shape(decoder),
+        norm="layer",
+        norm_first=False,
+        norm_epsilon=encoder.layers[0].final_layer_norm.eps,
+        activation=activation(model.config.activation_function),
+        positions="absolute",
+        scaled_attention=True,
+        embedding_scale=encoder.embed_scale,
+    )
+    return Network(
+        architecture,
+        read_stack(encoder, array(encoder.embed_positions.weight)),
+        read_stack(decoder, array(decoder.embed_positions.weight)),
+        Linear(array(model.lm_head.weight).T, array(model.final_logits_bias)[0], model.lm_head),
+    )
+
+
+def pairs(model: Any, tokenizer: Any, wanted: list[WantedPair]) -> list[Pair]:
+    if any(pair.prefix for pair in wanted):
+        raise ExportError("--prefix is for T5 and mT5; a Marian model's target tag is found from --pair")
+    tags = _target_tags(tokenizer)
+    recorded = _languages(tokenizer.target_lang)
+    untagged = [] if len(recorded) > 1 else [code for code in recorded if not matches(code, tags)]
+    wanted = wanted or [
+        WantedPair(source, target)
+        for source in _languages(tokenizer.source_lang)
+        for target in (*untagged, *tags)
+        if source != target
+    ]
+    if not wanted:
+        raise ExportError("the checkpoint does not name single languages; add --pair for each pair to serve")
+
+    def tag(target: str) -> tuple[int, ...]:
+        if found := matches(target, tags):
+            return (tags[found[0]],)
+        if tags and not matches(target, untagged):
+            raise ExportError(f"the model has no target tag for {target}; it has tags for {', '.join(tags)}")
+        return ()
+
+    return [
+        Pair(source=pair.source, target=pair.target, before=tag(pair.target), forced=forced_start(model))
+        for pair in wanted
+    ]
+
+
+def _languages(names: str | None) -> list[str]:
+    return [code for name in (names or "").split("+") if (code := single_language(name))]
+
+
+def _target_tags(tokenizer: Any) -> dict[str, int]:
+    """Each language's tag id. Of >>ara<< and >>arb<<, which both mean `ar`, the one that spells it wins."""
+    tags: dict[str, int] = {}
+    for piece, index in sorted(tokenizer.encoder.items()):
+        found = _TAG.fullmatch(piece)
+        if found and (code := single_language(found[1])) and (code not in tags or standardize_tag(found[1]) == code):
+            tags[code] = index
+    return tags
+
+
+def write_tokenizer(tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind:
+    return write_pieces(
+        tokenizer,
+        architecture,
+        folder,
+        models=(tokenizer.spm_source, tokenizer.spm_target),
+        vocabularies=(tokenizer.encoder, tokenizer.target_encoder if tokenizer.separate_vocabs else tokenizer.encoder),
+        reserved=[piece for piece in tokenizer.encoder if _TAG.fullmatch(piece)],
+    )
+
+
+def reference_ids(tokenizer: Any, text: str, pair: Pair) -> list[int]:
+    tags = [f"{piece} " for piece, index in tokenizer.encoder.items() if index in pair.before]
+    return list(tokenizer("".join(tags) + text).input_ids)

@@ -1,0 +1,1 @@
+"""Graphs are built from the weights, never traced: no shape is frozen, and every fused operator is chosen."""

@@ -1,0 +1,103 @@
+"""The parts of a transformer, in fp32. Values are [any, any, features] throughout."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dragoman.engine.manifest import Architecture, StackShape
+from dragoman_export.description import Array, Attention, FeedForward, Linear, Network, Norm, Stack
+from dragoman_export.graph.builder import CONTRIB, Graph
+
+# (normalised input, layer index, weight name, weights) -> the heads' outputs side by side
+Attend = Callable[[str, int, str, Attention], str]
+
+
+class Blocks:
+    def __init__(self, graph: Graph, architecture: Architecture) -> None:
+        self.graph = graph
+        self.architecture = architecture
+
+    def stack(self, x: str, name: str, stack: Stack, attend_self: Attend, attend_source: Attend | None = None) -> str:
+        """Run the layers on embedded tokens. How attention finds its keys and values is up to the caller."""
+        for index, layer in enumerate(stack.layers):
+            attentions = (("self", layer.self_attention, attend_self), ("cross", layer.cross_attention, attend_source))
+            for kind, attention, attend in attentions:
+                if attention and attend:
+                    part = f"{name}.{index}.{kind}_attention"
+                    heads = attend(self._enter(x, part, attention.norm), index, part, attention)
+                    x = self._leave(x, self.linear(heads, f"{part}.output", attention.output), part, attention.norm)
+            part, weights = f"{name}.{index}.feed_forward", layer.feed_forward
+            x = self._leave(x, self.feed_forward(self._enter(x, part, weights.norm), part, weights), part, weights.norm)
+        return self.norm(x, f"{name}.final_norm", stack.final_norm) if stack.final_norm else x
+
+    def _enter(self, x: str, part: str, norm: Norm) -> str:
+        return self.norm(x, f"{part}.norm", norm) if self.architecture.norm_first else x
+
+    def _leave(self, x: str, update: str, part: str, norm: Norm) -> str:
+        x = self.graph.op("Add", x, update)
+        return x if self.architecture.norm_first else self.norm(x, f"{part}.norm", norm)
+
+    def embed(self, ids: str, positions: str, name: str, stack: Stack) -> str:
+        graph = self.graph
+        x = self.scale(self.look_up(ids, f"{name}.embedding", stack.embedding), self.architecture.embedding_scale)
+        if self.architecture.positions == "relative":
+            return x
+        return graph.op("Add", x, graph.op("Gather", graph.weight(f"{name}.positions", stack.positions), positions))
+
+    def position_bias(self, queries: str, keys: str, name: str, stack: Stack) -> str:
+        """For query positions [batch or 1, queries] and key positions [keys]: [batch or 1, heads, queries, keys].
+
+        It is "", ONNX's absent input, for a model with absolute positions.
+        """
+        if self.architecture.positions != "relative":
+            return ""
+        graph, reach = self.graph, len(stack.positions) // 2
+        offsets = graph.op("Add", graph.op("Sub", keys, graph.unsqueeze(queries, 2)), graph.constant(reach))
+        rows = graph.op("Clip", offsets, graph.constant(0), graph.constant(2 * reach))
+        bias = graph.op("Gather", graph.weight(f"{name}.positions", stack.positions), rows)
+        return graph.op("Transpose", bias, perm=[0, 3, 1, 2])
+
+    def logits(self, x: str, network: Network) -> str:
+        return self.linear(self.scale(x, self.architecture.output_scale), "output", network.output)
+
+    def attention_scale(self, shape: StackShape) -> float:
+        return float(shape.head_size**-0.5) if self.architecture.scaled_attention else 1.0
+
+    def scale(self, x: str, factor: float) -> str:
+        return x if factor == 1 else self.graph.op("Mul", x, self.graph.constant(factor, np.float32))
+
+    def look_up(self, ids: str, name: str, table: Array) -> str:
+        return self.graph.op("Gather", self.graph.weight(name, table), ids)
+
+    def linear(self, x: str, name: str, linear: Linear) -> str:
+        return self.add_bias(
+            self.graph.op("MatMul", x, self.graph.weight(f"{name}.weight", linear.weight)), name, linear
+        )
+
+    def add_bias(self, x: str, name: str, weights: Linear | Norm) -> str:
+        return x if weights.bias is None else self.graph.op("Add", x, self.graph.weight(f"{name}.bias", weights.bias))
+
+    def feed_forward(self, x: str, name: str, weights: FeedForward) -> str:
+        hidden = self.activation(self.linear(x, f"{name}.up", weights.up))
+        if weights.gate:
+            hidden = self.graph.op("Mul", hidden, self.linear(x, f"{name}.gate", weights.gate))
+        return self.linear(hidden, f"{name}.down", weights.down)
+
+    def norm(self, x: str, name: str, norm: Norm) -> str:
+        graph = self.graph
+        inputs = [x, graph.weight(f"{name}.gain", norm.gain)]
+        if norm.bias is not None:
+            inputs.append(graph.weight(f"{name}.bias", norm.bias))
+        kind = "SimplifiedLayerNormalization" if self.architecture.norm == "rms" else "LayerNormalization"
+        return graph.op(kind, *inputs, axis=-1, epsilon=self.architecture.norm_epsilon)
+
+    def activation(self, x: str) -> str:
+        match self.architecture.activation:
+            case "relu":
+                return self.graph.op("Relu", x)
+            case "swish":
+                return self.graph.op("QuickGelu", x, alpha=1.0, domain=CONTRIB)  # x * sigmoid(alpha * x)
+            case "gelu":
+                return self.graph.op("Gelu", x, domain=CONTRIB)
+            case "gelu_tanh":
+                return self.graph.op("FastGelu", x, domain=CONTRIB)

@@ -1,0 +1,121 @@
+"""A thin layer over `onnx.helper`: values are names, and large weights go to a file of their own."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import DTypeLike, NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from dragoman.engine.runtime import Signature
+
+WEIGHTS_FILE = "weights.bin"
+CONTRIB = "com.microsoft"
+
+_INLINE_BYTES = 128 * 1024
+_ALIGNMENT = 64 * 1024  # the coarsest at which any system can map a file
+
+
+class WeightFile:
+    """Large tensors, each stored once however many graphs use it. ONNX's 2 GB limit doesn't apply here."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offsets: dict[bytes, int] = {}
+
+    def store(self, name: str, values: NDArray[Any]) -> TensorProto:
+        if values.nbytes <= _INLINE_BYTES:
+            return numpy_helper.from_array(values, name)
+        content = np.ascontiguousarray(values).data
+        digest = hashlib.sha256(content).digest()
+        if digest not in self._offsets:
+            with self._path.open("ab" if self._offsets else "wb") as file:
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                self._offsets[digest] = file.tell()
+                file.write(content)
+        tensor = TensorProto(
+            name=name,
+            dims=values.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(values.dtype),
+            data_location=TensorProto.EXTERNAL,
+        )
+        place = {"location": self._path.name, "offset": self._offsets[digest], "length": values.nbytes}
+        for key, value in place.items():
+            tensor.external_data.add(key=key, value=str(value))
+        return tensor
+
+
+class Graph:
+    def __init__(self, weights: WeightFile, opset: int) -> None:
+        self.opset = opset
+        self._weights = weights
+        self._nodes: list[onnx.NodeProto] = []
+        self._initializers: dict[str, TensorProto] = {}
+
+    def weight(self, name: str, values: NDArray[Any]) -> str:
+        """Add a tensor under a name that stays the same from release to release."""
+        if name not in self._initializers:
+            self._initializers[name] = self._weights.store(name, values)
+        return name
+
+    def constant(self, value: float | Sequence[float], dtype: DTypeLike = np.int64) -> str:
+        values = np.array(value, dtype)
+        return self.weight(f"{values.dtype}:{values.tolist()}", values)
+
+    def op(self, kind: str, *inputs: str, name: str | None = None, **attributes: Any) -> str:
+        """Add an operator with one output, and give that output's name."""
+        return self.ops(kind, inputs, [name], **attributes)[0]
+
+    def ops(self, kind: str, inputs: Sequence[str], names: Sequence[str | None], **attributes: Any) -> list[str]:
+        """Add an operator with several outputs; those that `names` leaves as None get a name made up."""
+        node = f"{kind}_{len(self._nodes)}"
+        outputs = [f"{node}.{index}" if name is None else name for index, name in enumerate(names)]
+        self._nodes.append(helper.make_node(kind, inputs, outputs, node, **attributes))
+        return outputs
+
+    def reshape(self, value: str, *shape: int, name: str | None = None) -> str:
+        return self.op("Reshape", value, self.constant(shape), name=name)
+
+    def unsqueeze(self, value: str, *axes: int) -> str:
+        return self.op("Unsqueeze", value, self.constant(axes))
+
+    def cast(self, value: str, dtype: DTypeLike) -> str:
+        return self.op("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def size(self, value: str, axis: int) -> str:
+        """The length of an axis, as a scalar."""
+        return self.op("Gather", self.op("Shape", value), self.constant(axis))
+
+    def count_to(self, limit: str) -> str:
+        return self.op("Range", self.constant(0), limit, self.constant(1))
+
+    def save(
+        self,
+        path: Path,
+        inputs: Mapping[str, Signature],
+        outputs: Mapping[str, Signature],
+        metadata: Mapping[str, str] | None = None,
+    ) -> None:
+        graph = helper.make_graph(
+            self._nodes, path.stem, _declare(inputs), _declare(outputs), list(self._initializers.values())
+        )
+        standard = [helper.make_opsetid("", self.opset)]
+        contributed = [helper.make_opsetid(CONTRIB, 1)] if any(node.domain for node in self._nodes) else []
+        model = helper.make_model(
+            graph,
+            opset_imports=standard + contributed,
+            ir_version=helper.find_min_ir_version_for(standard),
+            producer_name="dragoman",
+        )
+        helper.set_model_props(model, dict(metadata or {}))
+        path.write_bytes(model.SerializeToString())
+
+
+def _declare(signatures: Mapping[str, Signature]) -> list[onnx.ValueInfoProto]:
+    return [
+        helper.make_tensor_value_info(name, TensorProto.DataType.Value(kind[len("tensor(") : -1].upper()), shape)
+        for name, (kind, shape) in signatures.items()
+    ]

@@ -1,0 +1,133 @@
+"""The two graphs that the engine runs. Their inputs and outputs are defined in `dragoman.engine.graphs`.
+
+All attention is GroupQueryAttention, which takes a length for each row. That length is the padding mask and, in the
+decoder, the causal mask; and since padding is never read, it can't even change how a sum is rounded.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dragoman.engine.graphs import cache_names, decoder_interface, encoder_interface, updated
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, Precision, StackShape
+from dragoman_export.description import Attention, Linear, Network
+from dragoman_export.graph.blocks import Blocks
+from dragoman_export.graph.builder import CONTRIB, WEIGHTS_FILE, Graph, WeightFile
+from dragoman_export.graph.int8 import Int8Blocks
+from dragoman_export.quantise import Recipe
+
+_OPSET = 21
+
+
+def cache_precision(recipe: Recipe | None) -> Precision:
+    return "int8" if recipe and recipe.cache_ranges else "fp32"
+
+
+def write_serving_graphs(network: Network, recipe: Recipe | None, folder: Path) -> None:
+    """Write the encoder and the decoder, in int8 by `recipe`, or in fp32 without one."""
+    weights, architecture = WeightFile(folder / WEIGHTS_FILE), network.architecture
+    for name, build, describe in (
+        (ENCODER_FILE, _build_encoder, encoder_interface),
+        (DECODER_FILE, _build_decoder, decoder_interface),
+    ):
+        graph = Graph(weights, _OPSET)
+        blocks = Int8Blocks(graph, architecture, recipe) if recipe else Blocks(graph, architecture)
+        build(blocks, network, recipe if cache_precision(recipe) == "int8" else None)
+        interface = describe(architecture, cache_precision(recipe))
+        graph.save(folder / name, interface.inputs, interface.outputs)
+
+
+def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:
+    """Tokens are packed as [tokens, 1, features], so no matrix product sees padding. Only attention unpacks them."""
+    graph, shape = blocks.graph, network.architecture.encoder
+    longest = graph.size("input_ids", 1)
+    columns = graph.count_to(longest)
+    real = graph.op("Less", columns, graph.unsqueeze(graph.cast("lengths", np.int64), 1))  # [batch, longest]
+    flat_real = graph.reshape(real, -1)
+    pack = graph.reshape(graph.op("NonZero", flat_real), -1, 1)  # [tokens, 1]: each token's place in the padded batch
+    seen = graph.op("CumSum", graph.cast(flat_real, np.int64), graph.constant(0))
+    # [batch, longest]: each place's token. Padding repeats the token before it.
+    unpack = graph.op("Reshape", graph.op("Sub", seen, graph.constant(1)), graph.op("Shape", "input_ids"))
+    ends = graph.op("Sub", "lengths", graph.constant(1, np.int32))
+    total = graph.cast(longest, np.int32)
+    bias = blocks.position_bias(graph.unsqueeze(columns, 0), columns, "encoder", network.encoder)
+    features = shape.heads * shape.head_size
+
+    def attend(x: str, index: int, name: str, attention: Attention) -> str:
+        packed = graph.reshape(_project_together(blocks, x, name, attention), -1, 3 * features)
+        inputs = [graph.op("Gather", packed, unpack), "", "", "", "", ends, total, "", "", "", bias]
+        heads = _attention(blocks, shape, inputs, [None, None, None], causal=0)
+        return graph.op("Gather", graph.reshape(heads, -1, features), pack)
+
+    ids = graph.op("Gather", graph.reshape("input_ids", -1), pack)
+    x = blocks.embed(ids, graph.op("Mod", pack, longest), "encoder", network.encoder)
+    x = blocks.stack(x, "encoder", network.encoder, attend)
+
+    # Every decoder layer's keys and values, in one product.
+    parts = [part for attention in network.decoder.cross_attentions for part in (attention.key, attention.value)]
+    cache = blocks.linear(x, "source_cache", Linear.fuse(*parts))
+    if cache_recipe:
+        steps = np.concatenate([cache_recipe.cache_scales(part) for part in parts])
+        cache = graph.op("Mul", cache, graph.weight("source_cache.inverse_scale", 1 / steps))
+        cache = graph.op("QuantizeLinear", cache, graph.constant(1, np.float32), graph.constant(0, np.int8))
+    decoder = network.architecture.decoder
+    graph.reshape(cache, -1, len(parts), decoder.heads, decoder.head_size, name="source_cache")
+
+
+def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:
+    """One token a row, each row at its own position: [rows, 1, features]."""
+    graph, shape = blocks.graph, network.architecture.decoder
+
+    def longest(ends: str) -> str:
+        return graph.op("Add", graph.op("ReduceMax", ends, keepdims=0), graph.constant(1, np.int32))
+
+    target_total, source_total = longest("positions"), longest("source_ends")
+    positions = graph.unsqueeze(graph.cast("positions", np.int64), 1)
+    bias = blocks.position_bias(
+        positions, graph.count_to(graph.cast(target_total, np.int64)), "decoder", network.decoder
+    )
+    # Cross-attention appends no keys or values to its cache: [rows, 0, features].
+    empty = graph.op("Concat", graph.op("Shape", "tokens"), graph.constant([0, shape.heads * shape.head_size]), axis=0)
+    nothing = graph.op("ConstantOfShape", empty)
+
+    def attend_cached(side: str, index: int, name: str, attention: Attention, new: list[str], rest: list[str]) -> str:
+        caches = cache_names(side, shape.layers)[2 * index : 2 * index + 2]
+        inputs, options = [*new, *caches, *rest], dict[str, Any]()
+        if cache_recipe:
+            options = {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
+            inputs.append("")
+            for kind, part in (("key", attention.key), ("value", attention.value)):
+                scales = cache_recipe.cache_scales(part).reshape(1, shape.heads, 1, shape.head_size)
+                inputs.append(graph.weight(f"{name}.{kind}_cache.scale", scales))
+        return _attention(blocks, shape, inputs, [None, *map(updated, caches)], **options)
+
+    def attend_self(x: str, index: int, name: str, attention: Attention) -> str:
+        new = [_project_together(blocks, x, name, attention), "", ""]
+        return attend_cached("target", index, name, attention, new, ["positions", target_total, "", "", "", bias])
+
+    def attend_source(x: str, index: int, name: str, attention: Attention) -> str:
+        new = [blocks.linear(x, f"{name}.query", attention.query), nothing, nothing]
+        return attend_cached("source", index, name, attention, new, ["source_ends", source_total, "", "", "", ""])
+
+    x = blocks.embed(graph.unsqueeze("tokens", 1), positions, "decoder", network.decoder)
+    x = blocks.stack(x, "decoder", network.decoder, attend_self, attend_source)
+    graph.reshape(blocks.logits(x, network), -1, shape.vocabulary, name="logits")
+
+
+def _project_together(blocks: Blocks, x: str, name: str, attention: Attention) -> str:
+    return blocks.linear(x, f"{name}.query_key_value", Linear.fuse(attention.query, attention.key, attention.value))
+
+
+def _attention(blocks: Blocks, shape: StackShape, inputs: list[str], outputs: list[str | None], **options: Any) -> str:
+    """`inputs`: query, key, value, the two caches, last key indices, longest length, three unused, bias."""
+    return blocks.graph.ops(
+        "GroupQueryAttention",
+        inputs,
+        outputs,
+        domain=CONTRIB,
+        num_heads=shape.heads,
+        kv_num_heads=shape.heads,
+        scale=blocks.attention_scale(shape),
+        **options,
+    )[0]

@@ -1,0 +1,109 @@
+"""Inputs for calibration and verification, and what Transformers makes of them."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from itertools import cycle
+from typing import Any, Literal
+
+import torch
+
+from dragoman.engine.manifest import Architecture, Pair, Tokens
+from dragoman.engine.task import Task
+from dragoman_export.checkpoint import Checkpoint
+from dragoman_export.errors import ExportError
+from dragoman_export.families import FAMILIES
+
+_MOST_SENTENCES = 24
+_DRAWN_LENGTHS = (1, 3, 7, 12, 19, 30, 47, 150)  # the last goes past the reach of T5's position buckets
+_OUTPUT_TOKENS = 48
+
+
+@dataclass(frozen=True)
+class Sample:
+    pair: Pair
+    text: str | None  # None when the tokens were drawn from the vocabulary
+    task: Task
+    output: list[int]  # Transformers' greedy tokens, the forced ones and the end token included
+
+
+def make_samples(
+    checkpoint: Checkpoint,
+    architecture: Architecture,
+    tokens: Tokens,
+    pairs: Sequence[Pair],
+    purpose: Literal["verification", "calibration"],
+    extra_sentences: Sequence[str] = (),
+) -> list[Sample]:
+    """The extra sentences, then ours, then drawn sequences. The two purposes share no input."""
+    family, tokenizer = FAMILIES[checkpoint.source.family], checkpoint.tokenizer
+    chance = random.Random(purpose)
+    texts = [(pairs[0], text) for text in extra_sentences] + _sentences(pairs, purpose, chance)
+    limit = architecture.encoder.max_tokens
+    inputs: list[tuple[Pair, str | None, list[int]]] = []
+    for index, (pair, text) in enumerate(texts):
+        ids = family.reference_ids(tokenizer, text, pair)
+        if len(ids) <= limit:
+            inputs.append((pair, text, ids))
+        elif index < len(extra_sentences):
+            raise ExportError(f"a --test_sentence has {len(ids)} tokens, and the model takes {limit}")
+
+    ordinary = sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids))
+    for length in _DRAWN_LENGTHS:
+        pair = chance.choice(pairs)
+        frame = family.reference_ids(tokenizer, "", pair)
+        cut = len(frame) - len(pair.after) - 1  # before the end token
+        drawn = chance.choices(ordinary, k=min(length, limit - len(frame)))
+        inputs.append((pair, None, frame[:cut] + drawn + frame[cut:]))
+
+    max_tokens = min(_OUTPUT_TOKENS, architecture.decoder.max_tokens)
+    tasks = [Task(ids, max_tokens, pair.forced) for pair, _, ids in inputs]
+    outputs = _generate(checkpoint.model, tasks, tokens)
+    return [Sample(*given[:2], task, output) for given, task, output in zip(inputs, tasks, outputs, strict=True)]
+
+
+def _sentences(pairs: Sequence[Pair], purpose: str, chance: random.Random) -> list[tuple[Pair, str]]:
+    by_language: dict[str, list[Pair]] = {}
+    for pair in pairs:
+        by_language.setdefault(pair.source.partition("-")[0], []).append(pair)
+    found = []
+    for language, served in by_language.items():
+        file = resources.files("dragoman_export") / "sentences" / f"{language}.txt"
+        if file.is_file():
+            lines = file.read_text(encoding="utf-8").splitlines()[purpose == "calibration" :: 2]
+            found += list(zip(cycle(chance.sample(served, len(served))), lines, strict=False))
+    kept = sorted(chance.sample(range(len(found)), min(len(found), _MOST_SENTENCES)))
+    return [found[index] for index in kept]
+
+
+def _generate(model: Any, tasks: Sequence[Task], tokens: Tokens) -> list[list[int]]:
+    outputs: dict[int, list[int]] = {}
+    groups: dict[tuple[Sequence[int], bool], list[int]] = {}
+    for index, task in enumerate(tasks):
+        groups.setdefault((task.forced, len(task.source) > 64), []).append(index)  # keep long ones from padding all
+    for (forced, _), indices in groups.items():
+        sources = [torch.tensor(tasks[index].source) for index in indices]
+        pad = torch.nn.utils.rnn.pad_sequence
+        generated = model.generate(
+            input_ids=pad(sources, batch_first=True, padding_value=tokens.pad),
+            attention_mask=pad([torch.ones_like(source) for source in sources], batch_first=True),
+            num_beams=1,
+            num_return_sequences=1,
+            max_new_tokens=tasks[0].max_tokens,
+            forced_bos_token_id=forced[0] if forced else None,
+        )
+        for index, row in zip(indices, generated[:, 1:].tolist(), strict=True):
+            outputs[index] = row[: row.index(tokens.end) + 1] if tokens.end in row else row
+    return [outputs[index] for index in range(len(tasks))]
+
+
+def teacher_force(model: Any, sample: Sample, tokens: Tokens, **options: Any) -> Any:
+    """Run Transformers on a sample alone, without padding or cache. Its logits are [1, output tokens, vocabulary]."""
+    with torch.inference_mode():
+        return model(
+            input_ids=torch.tensor([sample.task.source]),
+            decoder_input_ids=torch.tensor([[tokens.start, *sample.output[:-1]]]),
+            use_cache=False,
+            **options,
+        )

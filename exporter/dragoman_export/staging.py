@@ -1,0 +1,52 @@
+"""Putting a bundle in place all at once, so that a failure leaves no half of one and the old one unharmed."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dragoman.engine.manifest import MANIFEST_FILE
+from dragoman_export.errors import ExportError
+
+
+def check_destination(destination: Path, force: bool) -> None:
+    if not destination.exists():
+        return
+    if not destination.is_dir():
+        raise ExportError(f"{destination} is a file; name a folder for the bundle")
+    if not any(destination.iterdir()):
+        return
+    try:
+        manifest = json.loads((destination / MANIFEST_FILE).read_bytes())
+        own = {MANIFEST_FILE, *manifest["files"]} if "format_version" in manifest else set()
+    except (OSError, ValueError, KeyError, TypeError):
+        own = set()
+    own |= {Path(name).parent.as_posix() for name in own}
+    for path in destination.rglob("*"):
+        if (name := path.relative_to(destination).as_posix()) not in own:
+            raise ExportError(f"{destination} holds {name}, which is not part of a bundle; name another folder")
+    if not force:
+        raise ExportError(f"{destination} already holds a bundle; add --force to replace it")
+
+
+@contextmanager
+def staged(destination: Path, force: bool) -> Iterator[Path]:
+    """Give an empty folder to fill, which becomes `destination` if all goes well."""
+    destination = destination.resolve()
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the destination, so that renaming is atomic; and hidden, so that a server passes over it.
+    scratch = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", suffix=".partial", dir=destination.parent))
+    new, old = scratch / "new", scratch / "old"
+    try:
+        new.mkdir()
+        yield new
+        check_destination(destination, force)  # minutes have passed
+        if destination.exists():
+            destination.rename(old)
+        new.rename(destination)
+    finally:
+        if old.exists() and not destination.exists():
+            old.rename(destination)
+        shutil.rmtree(scratch, ignore_errors=True)
