@@ -1,0 +1,1 @@
+"""HTTP: one small module a protocol. Errors become statuses in `errors`, and nowhere else."""

@@ -1,0 +1,19 @@
+"""The FastAPI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from dragoman.api import errors, operations, translate
+from dragoman.api.state import State
+
+
+def create_app(state: State) -> FastAPI:
+    """Loading and closing `state` is the caller's job; until it has loaded, only the probes answer."""
+    app = FastAPIOffline(title="Dragoman", version=version("dragoman"), redoc_url=None)
+    app.state.dragoman = state
+    errors.install(app)
+    for module in (translate, operations):
+        app.include_router(module.router)
+    return app

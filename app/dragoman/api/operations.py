@@ -1,0 +1,54 @@
+"""Probes, and what is loaded. All are `async`, so that none waits behind other work for a thread."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from dragoman.api.errors import documented
+from dragoman.api.state import state_of
+
+router = APIRouter(tags=["Operations"])
+
+
+class Status(BaseModel):
+    status: str
+
+
+class LanguagePair(BaseModel):
+    source: str
+    target: str
+
+
+class ModelEntry(BaseModel):
+    name: str
+    source: str
+    licence: str | None
+    precision: str
+    pairs: list[LanguagePair]
+
+
+@router.get("/health")
+async def health() -> Status:
+    """The process is alive, even if it is loading or busy."""
+    return Status(status="ok")
+
+
+@router.get("/ready", responses=documented(503))
+async def ready(request: Request) -> Status:
+    """The models are loaded and warm."""
+    _ = state_of(request).service
+    return Status(status="ready")
+
+
+@router.get("/models", responses=documented(503))
+async def models(request: Request) -> list[ModelEntry]:
+    """The bundles that are loaded."""
+    return [
+        ModelEntry(
+            name=model.name,
+            source=model.manifest.source.name,
+            licence=model.manifest.source.licence,
+            precision=model.manifest.precision,
+            pairs=[LanguagePair(source=pair.source, target=pair.target) for pair in model.manifest.pairs],
+        )
+        for model in state_of(request).service.catalog.models
+    ]

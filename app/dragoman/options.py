@@ -1,0 +1,67 @@
+"""A request's options and their checks, the same from Python, the command line and HTTP."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from dragoman.errors import InputError, first_problem
+
+
+def _no_surrogates(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"character {error.start} is half of a surrogate pair; send whole characters") from None
+    return text
+
+
+def _no_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a whole number, not true or false")
+    return value
+
+
+def _strings(value: Any) -> str | list[str]:
+    if isinstance(value, str):
+        return _no_surrogates(value)
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return [_no_surrogates(item) for item in value]
+    raise ValueError("must be a string or an array of strings")
+
+
+Text = Annotated[str, AfterValidator(_no_surrogates)]
+Texts = Annotated[str | list[str], BeforeValidator(_strings)]
+Name = Annotated[str, Field(max_length=255)]
+Count = Annotated[int, BeforeValidator(_no_boolean)]
+
+
+class Choice(BaseModel):
+    """Which model to use, and in which direction."""
+
+    model_config = ConfigDict(frozen=True)
+
+    source: Name | None = Field(None, description="A language code in any usual spelling, or `auto`.", examples=["en"])
+    target: Name | None = Field(None, description="A language code in any usual spelling.", examples=["de"])
+    model: Name | None = Field(None, description="A bundle's name, where several serve the pair.", examples=[None])
+
+
+class TranslateRequest(Choice):
+    q: Texts = Field(description="A string or an array of strings. `text` is an alias.", examples=["Hello world!"])
+    raw: bool = Field(False, description="Give each string to the model whole, and answer exactly what it says.")
+    max_tokens: Count | None = Field(None, ge=1, description="Caps each sentence's output.", examples=[None])
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.q] if isinstance(self.q, str) else self.q
+
+
+Request = TypeVar("Request", bound=BaseModel)
+
+
+def validate(kind: type[Request], fields: Mapping[str, Any]) -> Request:
+    """Check a request's fields, taking None as absent."""
+    try:
+        return kind.model_validate({name: value for name, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None

@@ -1,0 +1,44 @@
+"""Loaded models and their workers: what the routes, the commands and `Translator` all use."""
+
+import logging
+from pathlib import Path
+
+from dragoman import pipeline
+from dragoman.catalog import Catalog
+from dragoman.engine.bundle import find_bundles
+from dragoman.engine.cpu import available_threads
+from dragoman.engine.model import Model
+from dragoman.engine.scheduler import Scheduler
+from dragoman.engine.task import Task
+from dragoman.errors import BundleError, InputError
+from dragoman.options import TranslateRequest
+from dragoman.plans import Plan
+from dragoman.results import Translation
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, models: Path, threads: int | None) -> None:
+        if threads is not None and threads < 1:
+            raise InputError("threads must be at least 1")
+        threads = threads or available_threads()
+        self.catalog = Catalog([Model(bundle, threads) for bundle in find_bundles(models)])
+        self.scheduler = Scheduler(self.catalog.models, threads)
+        for model in self.catalog.models:
+            self._warm_up(model)
+            log.info("loaded %s (%s) on %d threads", model.name, model.manifest.precision, threads)
+
+    def _warm_up(self, model: Model) -> None:
+        """The first run allocates; and a bundle that can't run must fail now, not in a request."""
+        try:
+            self.scheduler.submit(model, [Task(model.source_ids("1", model.manifest.pairs[0]), 2)]).result()
+        except Exception as error:
+            self.close()
+            raise BundleError(f"the graphs in {model.bundle.folder} don't run; export the bundle again") from error
+
+    def translate(self, request: TranslateRequest) -> Plan[list[Translation]]:
+        return pipeline.translate(request, self.catalog.route(request.source, request.target, request.model))
+
+    def close(self) -> None:
+        self.scheduler.close()

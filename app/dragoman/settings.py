@@ -1,0 +1,18 @@
+"""The server's settings. Each is a flag of `dragoman serve` and a DRAGOMAN_* environment variable."""
+
+from pathlib import Path
+
+from pydantic import Field, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="DRAGOMAN_", env_ignore_empty=True, frozen=True)
+
+    models: Path = Field(Path("models"), description="a bundle, or a folder of bundles")
+    host: str = Field("127.0.0.1", description="the address to listen on")
+    port: int = Field(8000, ge=0, le=65535, description="the port to listen on")
+    threads: PositiveInt | None = Field(None, description="threads for all models; unset, the CPUs that may be used")
+    max_body: PositiveInt = Field(10 * 2**20, description="bytes in a request's body")
+    max_characters: PositiveInt = Field(1_000_000, description="characters in a request")
+    max_strings: PositiveInt = Field(10_000, description="strings in a request")

@@ -1,0 +1,1 @@
+"""Pure functions from a document to the pieces that a model can translate, and back."""

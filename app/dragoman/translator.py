@@ -1,0 +1,50 @@
+"""Dragoman as a Python library."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self, overload
+
+from dragoman import plans
+from dragoman.options import TranslateRequest, validate
+from dragoman.results import Translation
+from dragoman.service import Service
+
+__all__ = ["Translator"]
+
+
+class Translator:
+    """Loads a bundle, or a folder of bundles. Threads that share one translator also share its batches."""
+
+    def __init__(self, models: str | os.PathLike[str], *, threads: int | None = None) -> None:
+        self._service = Service(Path(models), threads)
+
+    @overload
+    def translate(
+        self, q: str, source: str | None = None, target: str | None = None, **options: Any
+    ) -> Translation: ...
+
+    @overload
+    def translate(
+        self, q: Sequence[str], source: str | None = None, target: str | None = None, **options: Any
+    ) -> list[Translation]: ...
+
+    def translate(
+        self, q: str | Sequence[str], source: str | None = None, target: str | None = None, **options: Any
+    ) -> Translation | list[Translation]:
+        """Translate a string, or a list of them. The options are those of POST /translate."""
+        if unknown := options.keys() - TranslateRequest.model_fields.keys():
+            raise TypeError(f"translate() has no option {min(unknown)!r}")
+        request = validate(TranslateRequest, {"q": q, "source": source, "target": target, **options})
+        translations = plans.run(self._service.translate(request), self._service.scheduler)
+        return translations[0] if isinstance(q, str) else translations
+
+    def close(self) -> None:
+        """Stop the worker threads."""
+        self._service.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
