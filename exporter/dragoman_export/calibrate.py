@@ -9,6 +9,7 @@ import numpy as np
 
 from dragoman.engine.manifest import Tokens
 from dragoman_export.description import Array, Linear, Network, array
+from dragoman_export.graph.heads import pad_features
 from dragoman_export.samples import Sample, teacher_force
 
 
@@ -21,7 +22,8 @@ def cache_ranges(model: Any, network: Network, samples: Sequence[Sample], tokens
     }
 
     def watch(linear: Linear, module: Any, inputs: Any, output: Any) -> None:
-        np.maximum(ranges[linear], array(output[0].abs().amax(dim=0)), out=ranges[linear])
+        seen = pad_features(array(output[0].abs().amax(dim=0)), network.architecture.decoder)
+        np.maximum(ranges[linear], seen, out=ranges[linear])
 
     with ExitStack() as hooks:
         for linear in ranges:

@@ -99,6 +99,8 @@ def _load_model(folder: Path) -> Any:
 
 def _check_output_layer(model: Any, config: dict[str, Any], weight_files: list[Path]) -> None:
     """Transformers may tie an output layer that isn't, and then agrees with the export on the same nonsense."""
+    if hasattr(model, "final_logits_bias") and _stored_tensor(weight_files, "final_logits_bias") is None:
+        raise ExportError("the checkpoint is missing the weight final_logits_bias")  # which it would fill with zeros
     stored = _stored_tensor(weight_files, "lm_head.weight")
     if stored is None and config.get("tie_word_embeddings") is False:
         raise ExportError("the checkpoint is missing the weight lm_head.weight, which config.json says is not tied")

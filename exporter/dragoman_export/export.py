@@ -14,6 +14,7 @@ from dragoman_export.description import Network
 from dragoman_export.errors import ExportError
 from dragoman_export.families import FAMILIES
 from dragoman_export.generation import drop_unsupported_settings, special_tokens
+from dragoman_export.graph.heads import pad_heads
 from dragoman_export.graph.serving import cache_precision, write_serving_graphs
 from dragoman_export.pairs import WantedPair, language_name
 from dragoman_export.quantise import Recipe
@@ -45,7 +46,7 @@ def export(options: ExportOptions, say: Callable[[str], None]) -> None:
     if dropped := drop_unsupported_settings(checkpoint.model):
         say(f"Note: the bundle decodes, and is verified, without the checkpoint's {', '.join(dropped)}")
     family = FAMILIES[checkpoint.source.family]
-    network = family.describe(checkpoint.model)
+    network = pad_heads(family.describe(checkpoint.model))
     pairs = family.pairs(checkpoint.model, checkpoint.tokenizer, options.pairs)
     tokens = special_tokens(checkpoint.model, checkpoint.tokenizer)
     say(f"Pairs: {_list_pairs(pairs)}")

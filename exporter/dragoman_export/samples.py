@@ -8,6 +8,7 @@ from itertools import cycle
 from typing import Any, Literal
 
 import torch
+from transformers import DynamicCache, EncoderDecoderCache
 
 from dragoman.engine.manifest import Architecture, Pair, Tokens
 from dragoman.engine.task import Task
@@ -88,6 +89,8 @@ def _generate(model: Any, tasks: Sequence[Task], tokens: Tokens) -> list[list[in
         generated = model.generate(
             input_ids=pad(sources, batch_first=True, padding_value=tokens.pad),
             attention_mask=pad([torch.ones_like(source) for source in sources], batch_first=True),
+            # The default cache is sized by the encoder's layers, and fails where the decoder has more.
+            cache=EncoderDecoderCache(DynamicCache(), DynamicCache()),
             num_beams=1,
             num_return_sequences=1,
             max_new_tokens=tasks[0].max_tokens,

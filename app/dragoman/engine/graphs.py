@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dragoman.engine.manifest import Architecture, Precision
+from dragoman.engine.manifest import Architecture, Precision, StackShape
 from dragoman.engine.runtime import Signature
 
 FLOAT, INT8, INT32, INT64 = "tensor(float)", "tensor(int8)", "tensor(int32)", "tensor(int64)"
@@ -12,6 +12,7 @@ FLOAT, INT8, INT32, INT64 = "tensor(float)", "tensor(int8)", "tensor(int32)", "t
 class Interface:
     inputs: dict[str, Signature]
     outputs: dict[str, Signature]
+    metadata: dict[str, str]  # sizes that no shape shows
 
 
 def cache_names(side: str, layers: int) -> list[str]:
@@ -31,6 +32,7 @@ def encoder_interface(architecture: Architecture, cache_precision: Precision) ->
         inputs={"input_ids": (INT64, (None, None)), "lengths": (INT32, (None,))},
         # One entry for each real token of the batch, sentence after sentence.
         outputs={"source_cache": (INT8 if cache_precision == "int8" else FLOAT, cache_shape)},
+        metadata=_sizes(architecture.encoder),
     )
 
 
@@ -46,4 +48,9 @@ def decoder_interface(architecture: Architecture, cache_precision: Precision) ->
             **dict.fromkeys(caches, cache),
         },
         outputs={"logits": (FLOAT, (None, decoder.vocabulary)), **dict.fromkeys(map(updated, caches), cache)},
+        metadata=_sizes(decoder),
     )
+
+
+def _sizes(shape: StackShape) -> dict[str, str]:
+    return {"vocabulary": str(shape.vocabulary), "max_tokens": str(shape.max_tokens)}

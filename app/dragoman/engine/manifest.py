@@ -33,6 +33,7 @@ class StackShape(Record):
     layers: PositiveInt
     heads: PositiveInt
     head_size: PositiveInt
+    attention_scale: float
     vocabulary: PositiveInt
     max_tokens: PositiveInt
 
@@ -48,7 +49,6 @@ class Architecture(Record):
     norm_epsilon: float
     activation: Activation
     positions: Literal["relative", "absolute"]
-    scaled_attention: bool
     embedding_scale: float = 1.0
     output_scale: float = 1.0
 

@@ -51,7 +51,7 @@ class Model:
             path = self.bundle.folder / name
             interface = describe(self.manifest.architecture, self.manifest.cache_precision)
             sessions.append(open_session(path, threads))
-            check_signature(sessions[-1], path, interface.inputs | interface.outputs)
+            check_signature(sessions[-1], path, interface.inputs | interface.outputs, interface.metadata)
         return Sessions(*sessions)
 
     def source_ids(self, text: str, pair: Pair) -> list[int]:

@@ -39,9 +39,12 @@ def open_session(path: Path, threads: int) -> InferenceSession:
         raise damaged(path, f"can't be loaded by ONNX Runtime {VERSION} ({reason})") from error
 
 
-def check_signature(session: InferenceSession, path: Path, expected: Mapping[str, Signature]) -> None:
+def check_signature(
+    session: InferenceSession, path: Path, tensors: Mapping[str, Signature], metadata: Mapping[str, str]
+) -> None:
     """Fail now, naming the file, on any difference that would otherwise be a shape error in a request."""
-    found = {
+    expected: dict[str, object] = {**tensors, **metadata}
+    found = session.get_modelmeta().custom_metadata_map | {
         tensor.name: (tensor.type, tuple(size if isinstance(size, int) else None for size in tensor.shape))
         for tensor in (*session.get_inputs(), *session.get_outputs())
     }

@@ -25,6 +25,7 @@ def read_shape(stack: Any) -> StackShape:
         layers=len(stack.layers),
         heads=attention.num_heads,
         head_size=attention.head_dim,
+        attention_scale=attention.scaling,
         vocabulary=len(stack.embed_tokens.weight),
         max_tokens=stack.config.max_position_embeddings,
     )

@@ -29,7 +29,6 @@ def describe(model: Any) -> Network:
         norm_epsilon=encoder.layers[0].final_layer_norm.eps,
         activation=activation(model.config.activation_function),
         positions="absolute",
-        scaled_attention=True,
         embedding_scale=encoder.embed_scale,
     )
     return Network(

@@ -27,6 +27,7 @@ def describe(model: Any) -> Network:
             layers=layers,
             heads=config.num_heads,
             head_size=config.d_kv,  # not always width / heads
+            attention_scale=1.0,
             vocabulary=config.vocab_size,
             max_tokens=max_tokens,
         )
@@ -42,7 +43,6 @@ def describe(model: Any) -> Network:
         norm_epsilon=config.layer_norm_epsilon,
         activation=activation(config.dense_act_fn),
         positions="relative",
-        scaled_attention=False,
         output_scale=config.d_model**-0.5 if scaled else 1.0,
     )
     return Network(architecture, _stack(model.encoder, False), _stack(model.decoder, True), Linear.of(model.lm_head))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dragoman.engine.manifest import Architecture, StackShape
+from dragoman.engine.manifest import Architecture
 from dragoman_export.description import Array, Attention, FeedForward, Linear, Network, Norm, Stack
 from dragoman_export.graph.builder import CONTRIB, Graph
 
@@ -59,9 +59,6 @@ class Blocks:
 
     def logits(self, x: str, network: Network) -> str:
         return self.linear(self.scale(x, self.architecture.output_scale), "output", network.output)
-
-    def attention_scale(self, shape: StackShape) -> float:
-        return float(shape.head_size**-0.5) if self.architecture.scaled_attention else 1.0
 
     def scale(self, x: str, factor: float) -> str:
         return x if factor == 1 else self.graph.op("Mul", x, self.graph.constant(factor, np.float32))

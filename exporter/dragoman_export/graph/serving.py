@@ -35,7 +35,7 @@ def write_serving_graphs(network: Network, recipe: Recipe | None, folder: Path) 
         blocks = Int8Blocks(graph, architecture, recipe) if recipe else Blocks(graph, architecture)
         build(blocks, network, recipe if cache_precision(recipe) == "int8" else None)
         interface = describe(architecture, cache_precision(recipe))
-        graph.save(folder / name, interface.inputs, interface.outputs)
+        graph.save(folder / name, interface.inputs, interface.outputs, interface.metadata)
 
 
 def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:
@@ -128,6 +128,6 @@ def _attention(blocks: Blocks, shape: StackShape, inputs: list[str], outputs: li
         domain=CONTRIB,
         num_heads=shape.heads,
         kv_num_heads=shape.heads,
-        scale=blocks.attention_scale(shape),
+        scale=shape.attention_scale,
         **options,
     )[0]
