@@ -1,0 +1,29 @@
+PYTHON ?= python3
+MODEL ?= google-t5/t5-small
+DRAGOMAN_MODELS ?= models
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: run test lint install
+
+run: install
+	@test -f "$(DRAGOMAN_MODELS)/manifest.json" || ls "$(DRAGOMAN_MODELS)"/*/manifest.json >/dev/null 2>&1 || \
+		$(BIN)/dragoman-export --model_name "$(MODEL)" --output_dir "$(DRAGOMAN_MODELS)/$(notdir $(MODEL))"
+	exec $(BIN)/dragoman serve --models "$(DRAGOMAN_MODELS)"
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	sh scripts/install-torch.sh $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[export,dev]"
+	touch $@

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.server import serve
+
+
+@pytest.fixture(scope="session")
+def models(zoo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    (folder / "t5-small").symlink_to(zoo.bundle("t5-small", "int8"))
+    (folder / "portuguese").symlink_to(zoo.bundle("marian"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(models):
+    with serve(models) as running:
+        yield running

@@ -1,0 +1,181 @@
+"""fp32 equals Transformers token for token, however sentences are batched; and these checks catch real faults."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dragoman import Translator
+from dragoman.engine.batch import Batch
+from dragoman.engine.bundle import open_bundle
+from dragoman.engine.jobs import Job, Ticket
+from dragoman.engine.model import Model
+from dragoman.engine.rows import Rows
+from dragoman.engine.scheduler import Scheduler
+from dragoman.engine.task import Task
+from dragoman_export.families import marian
+from tests.support.checkpoints import CORPUS, phrases
+from tests.support.zoo import SPECIMENS, TINY, export
+
+TEXTS = [*phrases(22), CORPUS[4], CORPUS[22]]
+MAX_TOKENS = 30
+
+
+def expected_tokens(zoo, name):
+    expected = [zoo.reference(name).tokens(SPECIMENS[name].prompt + text, MAX_TOKENS) for text in TEXTS]
+    assert len(set(map(tuple, expected))) >= 0.75 * len(TEXTS), "outputs must depend on inputs"
+    assert len(set(map(len, expected))) >= 6, "outputs must end at different lengths"
+    return expected
+
+
+def load(bundle, name, threads=2):
+    model = Model(open_bundle(bundle), threads)
+    pair = next(pair for pair in model.manifest.pairs if (pair.source, pair.target) == ("en", SPECIMENS[name].target))
+    return model, [Task(model.source_ids(text, pair), MAX_TOKENS, pair.forced) for text in TEXTS]
+
+
+def alone(model, tasks):
+    with closing(Scheduler([model], 2)) as scheduler:
+        return [scheduler.submit(model, [task]).result()[0][0].tokens for task in tasks]
+
+
+def together(model, tasks):
+    """Enough copies that two workers fill their batches, and refill them."""
+    with closing(Scheduler([model], 2)) as scheduler:
+        outputs = [outcome[0].tokens for outcome in scheduler.submit(model, tasks * 8).result()]
+    assert outputs == outputs[: len(tasks)] * 8
+    return outputs[: len(tasks)]
+
+
+def joining(model, tasks):
+    """One sentence joins at every step, so rows stand at different positions, and move when others finish."""
+    batch, job = Batch(model), Job(tasks)
+    for index in range(len(tasks)):
+        batch.admit([Ticket(job, index)], model.narrow)
+        batch.step(model.narrow)
+    while batch.live_rows:
+        batch.step(model.narrow)
+    return [outcome[0].tokens for outcome in job.future.result()]
+
+
+@pytest.mark.parametrize("name", TINY)
+def test_tiny_models_equal_transformers(zoo, name):
+    model, tasks = load(zoo.bundle(name), name)
+    expected = expected_tokens(zoo, name)
+    assert alone(model, tasks) == expected
+    assert together(model, tasks) == expected
+    assert joining(model, tasks) == expected
+
+
+@pytest.mark.parametrize("name", [*TINY, "t5-small"])
+def test_int8_output_does_not_depend_on_company(zoo, name):
+    model, tasks = load(zoo.bundle(name, "int8"), name)
+    assert alone(model, tasks) == together(model, tasks) == joining(model, tasks)
+
+
+@pytest.mark.parametrize("name", ["marian", "t5-small"])
+@pytest.mark.parametrize("threads", [2, 16])
+def test_int8_logits_are_bit_identical_alone_and_in_company(zoo, name, threads):
+    model, tasks = load(zoo.bundle(name, "int8"), name, threads)
+    sources = [task.source for task in tasks[-9:]] + [tasks[-1].source[:30] * 5]
+
+    def logits(sources, sessions):
+        rows = Rows(model.manifest, len(sources))
+        for row, cache in enumerate(model.encode(sources, sessions)):
+            rows.fill(row, cache)
+        for token in range(10, 50):
+            last = rows.step(sessions.decoder, len(sources))
+            rows.tokens[:] = token
+        return last
+
+    company = logits(sources, model.narrow)
+    for row in (0, 4, 9):
+        assert np.array_equal(logits([sources[row]], model.wide)[0], company[row])
+
+
+@pytest.mark.parametrize("name", TINY)
+@pytest.mark.parametrize("max_tokens", [1, 2, 5])
+def test_the_cap_counts_as_max_new_tokens_does(zoo, name, max_tokens):
+    with Translator(zoo.bundle(name)) as translator:
+        found = translator.translate(TEXTS[-6:], "en", SPECIMENS[name].target, raw=True, max_tokens=max_tokens)
+    reference, prompt = zoo.reference(name), SPECIMENS[name].prompt
+    assert [one.text for one in found] == [reference.text(prompt + text, max_tokens) for text in TEXTS[-6:]]
+    assert [warning.code for warning in found[-1].warnings] == ["truncated"]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "language"),
+    [
+        ("t5-small", "de", "German"),
+        ("t5-small", "fr", "French"),
+        ("t5-small", "ro", "Romanian"),
+        ("flan-t5-small", "de", "German"),
+    ],
+)
+def test_published_models_equal_transformers(zoo, name, target, language):
+    texts = ["Hello world!", "The ferry leaves at 7:45, so don't be late.", "Zoë paid €12 for {this} – twice!"]
+    with Translator(zoo.bundle(name)) as translator:
+        found = [one.text for one in translator.translate(texts, "en", target, raw=True, max_tokens=40)]
+    assert found == [zoo.reference(name).text(f"translate English to {language}: {text}", 40) for text in texts]
+
+
+def drop_encoder_mask(patch):
+    encode = Model.encode
+
+    def unmasked(model, sources, sessions):
+        longest = max(map(len, sources))
+        padded = [[*source, *[model.manifest.tokens.pad] * (longest - len(source))] for source in sources]
+        return [cache[: len(source)] for cache, source in zip(encode(model, padded, sessions), sources, strict=True)]
+
+    patch.setattr(Model, "encode", unmasked)
+
+
+def drop_source_mask(patch):
+    step = Rows.step
+
+    def unmasked(rows, decoder, count):
+        rows.source_ends[:count] = rows.source_ends[:count].max()
+        return step(rows, decoder, count)
+
+    patch.setattr(Rows, "step", unmasked)
+
+
+def start_from_the_wrong_token(patch):
+    fill = Rows.fill
+
+    def wrong(rows, row, cache):
+        fill(rows, row, cache)
+        rows.tokens[row] = 0
+
+    patch.setattr(Rows, "fill", wrong)
+
+
+def change_network(change):
+    describe = marian.describe
+    return lambda patch: patch.setattr(marian, "describe", lambda model: change(describe(model)))
+
+
+FAULTS = {
+    "dropped encoder padding mask": drop_encoder_mask,
+    "dropped cross-attention padding mask": drop_source_mask,
+    "wrong start token": start_from_the_wrong_token,
+    "position off by one": change_network(
+        lambda net: replace(net, decoder=replace(net.decoder, positions=np.roll(net.decoder.positions, -1, axis=0)))
+    ),
+    "missing logits bias": change_network(lambda net: replace(net, output=replace(net.output, bias=None))),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_breaks_parity_and_fails_the_export(zoo, tmp_path, monkeypatch, capsys, fault):
+    checkpoint, expected = zoo.checkpoint("marian"), expected_tokens(zoo, "marian")
+    FAULTS[fault](monkeypatch)
+
+    assert export(checkpoint, tmp_path / "bundle", "--precision", "fp32") == 1
+    assert "verification failed" in capsys.readouterr().err
+
+    assert export(checkpoint, tmp_path / "bundle", "--precision", "fp32", "--skip_test") == 0
+    model, tasks = load(tmp_path / "bundle", "marian", threads=1)
+    with closing(Scheduler([model], 1)) as scheduler:
+        assert [outcome[0].tokens for outcome in scheduler.submit(model, tasks).result()] != expected

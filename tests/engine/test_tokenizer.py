@@ -1,0 +1,47 @@
+import pytest
+
+from dragoman.engine.bundle import open_bundle
+from dragoman.engine.model import Model
+from tests.support.checkpoints import CORPUS
+from tests.support.zoo import SPECIMENS, shared_data
+
+AWKWARD = [
+    "  two  spaces ",
+    "tab\tand\nline",
+    "naïve ﬁne Ｗide",
+    "em — dash",
+    "😀 出口 مكتبة",
+    "a\u00a0b\u200bc",
+    "e\u0301",
+]
+
+
+@pytest.fixture(params=["marian", "marian-separate", "marian-opus", "mt5", "t5-small"])
+def both(request, zoo):
+    model, specimen = Model(open_bundle(zoo.bundle(request.param)), 1), SPECIMENS[request.param]
+    pair = next(pair for pair in model.manifest.pairs if (pair.source, pair.target) == ("en", specimen.target))
+    return model, pair, zoo.reference(request.param), specimen.prompt
+
+
+def check_agreement(both, texts):
+    model, pair, reference, prompt = both
+    for text in texts:
+        assert model.source_ids(text, pair) == reference.tokenizer(prompt + text).input_ids
+        target = reference.tokenizer(text_target=text).input_ids
+        assert model.target_text(target) == reference.decode(target)
+
+
+def test_agrees_with_transformers(both):
+    check_agreement(both, CORPUS + AWKWARD)
+
+
+def test_agrees_with_transformers_on_news(both):
+    for language in ("en", "de"):
+        check_agreement(both, (shared_data("ntrex") / f"{language}.txt").read_text("utf-8").splitlines())
+
+
+@pytest.mark.parametrize("text", ["a </s> b", "<pad>", "x</s>", "<extra_id_0> y", ">>pob<< z", "special </s>"])
+def test_a_special_token_in_text_stays_text(both, text):
+    model, _, reference, _ = both
+    special = {*reference.tokenizer.all_special_ids, *(token for pair in model.manifest.pairs for token in pair.before)}
+    assert special & set(model.tokenizer.encode(text)) <= {reference.tokenizer.unk_token_id}

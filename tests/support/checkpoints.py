@@ -1,0 +1,179 @@
+"""Tiny checkpoints of each family, saved as the hub stores them.
+
+Random weights emit one token for ever, which hides mask and position faults. So each model is trained for a few
+seconds to copy its input, and its output then depends on every source token and on its own position.
+"""
+
+import io
+import json
+import random
+import shutil
+import warnings
+from importlib import resources
+
+import sentencepiece
+import torch
+import transformers
+
+CORPUS = [
+    line
+    for name in ("en", "de", "fr")
+    for line in (resources.files("dragoman_export") / "sentences" / f"{name}.txt").read_text("utf-8").splitlines()
+]
+WORDS = sorted({word for line in CORPUS[:14] for word in line.split()})
+
+
+def phrases(count, seed=0, longest=6):
+    chance = random.Random(seed)
+    return [" ".join(chance.choices(WORDS, k=chance.randint(1, longest))) for _ in range(count)]
+
+
+def train_pieces(path, size=300, **options):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(CORPUS),
+        model_writer=model,
+        vocab_size=size,
+        character_coverage=1.0,
+        num_threads=1,
+        minloglevel=2,
+        **options,
+    )
+    path.write_bytes(model.getvalue())
+    processor = sentencepiece.SentencePieceProcessor(str(path))
+    return [processor.id_to_piece(index) for index in range(size)]
+
+
+def load_tokenizer(folder, **options):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*sacremoses")
+        return transformers.AutoTokenizer.from_pretrained(folder, **options)
+
+
+def train(model, tokenizer, prefixes=("",), steps=200, batch=24):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # quicker at this size, and the same on every machine
+    optimiser = torch.optim.Adam(model.parameters(), lr=4e-3)
+    for step in range(steps):
+        texts, prefix = phrases(batch, seed=1000 + step, longest=4), prefixes[step % len(prefixes)]
+        # A second prefix asks for something else, so that a wrong prefix shows.
+        targets = texts if prefix == prefixes[0] else [f"the {text}" for text in texts]
+        inputs = tokenizer([prefix + text for text in texts], text_target=targets, padding=True, return_tensors="pt")
+        inputs["labels"][inputs["labels"] == tokenizer.pad_token_id] = -100
+        model(**inputs).loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+    torch.set_num_threads(threads)
+    return model.eval()
+
+
+def save_as_bin(model, folder, dtype=torch.float32):
+    model.save_pretrained(folder)
+    (folder / "model.safetensors").unlink()
+    torch.save({name: tensor.to(dtype) for name, tensor in model.state_dict().items()}, folder / "pytorch_model.bin")
+
+
+def edit_json(path, **changes):
+    """Set keys of a JSON file; None removes one."""
+    content = json.loads(path.read_text("utf-8")) | changes
+    path.write_text(json.dumps({key: value for key, value in content.items() if changes.get(key, 0) is not None}))
+
+
+def _marian_vocabulary(pieces, seed, tags=()):
+    """Numbered unlike SentencePiece's, with the end token somewhere in the middle and the pad last."""
+    pieces = sorted(set(pieces) - {"<s>", "</s>", "<unk>"})
+    random.Random(seed).shuffle(pieces)
+    ordered = [*pieces[:7], "</s>", "<unk>", *pieces[7:], *tags]
+    return {piece: index for index, piece in enumerate([*ordered, "<pad>"])}
+
+
+def _marian_model(tokenizer, target_size=None, width=48, **options):
+    torch.manual_seed(0)
+    pad, end = tokenizer.pad_token_id, tokenizer.eos_token_id
+    config = transformers.MarianConfig(
+        vocab_size=tokenizer.vocab_size,
+        decoder_vocab_size=target_size or tokenizer.vocab_size,
+        d_model=width,
+        encoder_layers=2,
+        decoder_layers=2,
+        encoder_attention_heads=4,
+        decoder_attention_heads=2,
+        encoder_ffn_dim=96,
+        decoder_ffn_dim=64,
+        max_position_embeddings=160,
+        scale_embedding=True,
+        dropout=0.0,
+        init_std=0.08,
+        pad_token_id=pad,
+        decoder_start_token_id=pad,
+        eos_token_id=end,
+        forced_eos_token_id=end,
+        **options,
+    )
+    model = transformers.MarianMTModel(config)
+    model.final_logits_bias.normal_(std=1.0)
+    model.generation_config.update(bad_words_ids=[[pad]], num_beams=4, max_length=160, renormalize_logits=True)
+    return model
+
+
+def _favour_pad(model):
+    """As in OPUS-MT, where only the ban keeps the pad token out of translations."""
+    model.final_logits_bias[0, model.config.pad_token_id] += 9
+
+
+def _write_marian_tokenizer(folder, vocabulary, **settings):
+    (folder / "vocab.json").write_text(json.dumps(vocabulary))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "MarianTokenizer", **settings}))
+
+
+def make_marian(folder):
+    """The base kind, with target tags: swish, one vocabulary, and fp32 weights in a .bin file."""
+    pieces = train_pieces(folder / "source.spm") + train_pieces(folder / "target.spm")
+    tags = [">>por<<", ">>pob<<"]
+    _write_marian_tokenizer(folder, _marian_vocabulary(pieces, 0, tags), source_lang="eng", target_lang="por")
+    tokenizer = load_tokenizer(folder)
+    model = train(_marian_model(tokenizer, activation_function="swish"), tokenizer, [f"{tag} " for tag in tags], 400)
+    _favour_pad(model)
+    save_as_bin(model, folder)
+    (folder / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
+
+
+def make_marian_separate(folder):
+    """Separate vocabularies and embeddings, ReLU, and fp16 weights in safetensors."""
+    source, target = train_pieces(folder / "source.spm"), train_pieces(folder / "target.spm", 340)
+    vocabulary = _marian_vocabulary(source, 0)
+    target_vocabulary = _marian_vocabulary(target, 1)
+    # Transformers assumes one pad id for both sides.
+    displaced = next(piece for piece, index in target_vocabulary.items() if index == vocabulary["<pad>"])
+    target_vocabulary |= {displaced: target_vocabulary["<pad>"], "<pad>": vocabulary["<pad>"]}
+    (folder / "target_vocab.json").write_text(json.dumps(target_vocabulary))
+    _write_marian_tokenizer(folder, vocabulary, source_lang="en", target_lang="de", separate_vocabs=True)
+    tokenizer = load_tokenizer(folder)
+    model = _marian_model(
+        tokenizer, len(target_vocabulary), activation_function="relu", share_encoder_decoder_embeddings=False
+    )
+    train(model, tokenizer).half().save_pretrained(folder)
+
+
+def make_marian_opus(folder, tokenizer_folder):
+    """A real OPUS-MT tokenizer."""
+    for name in ("source.spm", "target.spm", "vocab.json", "tokenizer_config.json"):
+        shutil.copyfile(tokenizer_folder / name, folder / name)
+    tokenizer = load_tokenizer(folder)
+    model = _marian_model(tokenizer, width=32, activation_function="relu")
+    train(model, tokenizer, [">>por<< ", ">>pob<< "], steps=120, batch=12).save_pretrained(folder)
+
+
+def make_mt5(folder):
+    """Gated, with its own output layer, heads that don't add up to the width, and bf16 weights in a .bin file."""
+    train_pieces(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "T5Tokenizer", "extra_ids": 0}))
+    torch.manual_seed(0)
+    config = transformers.MT5Config(
+        vocab_size=304, d_model=48, d_kv=16, num_heads=2, d_ff=64, num_layers=3, num_decoder_layers=2, dropout_rate=0.0
+    )
+    model = transformers.MT5ForConditionalGeneration(config)
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.1)
+    save_as_bin(train(model, load_tokenizer(folder), ["to German: "]), folder, torch.bfloat16)
+    edit_json(folder / "config.json", tie_word_embeddings=False)

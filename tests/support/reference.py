@@ -1,0 +1,24 @@
+"""What Transformers says, asked as its users ask: one text at a time, with nothing of ours involved."""
+
+import torch
+import transformers
+
+from tests.support.checkpoints import load_tokenizer
+
+
+class Reference:
+    def __init__(self, checkpoint):
+        self.tokenizer = load_tokenizer(checkpoint)
+        self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint, dtype=torch.float32).eval()
+
+    def tokens(self, text, max_tokens, **options):
+        """The output without its start and end tokens."""
+        inputs = self.tokenizer(text, return_tensors="pt")
+        output = self.model.generate(**inputs, max_new_tokens=max_tokens, **{"num_beams": 1, **options})[0, 1:].tolist()
+        return output[:-1] if output[-1] == self.model.generation_config.eos_token_id else output
+
+    def text(self, text, max_tokens, **options):
+        return self.decode(self.tokens(text, max_tokens, **options))
+
+    def decode(self, tokens):
+        return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)

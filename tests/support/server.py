@@ -1,0 +1,57 @@
+"""A real `dragoman serve` process on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """The time is a guard against hanging, not an assertion about speed."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+class Server(httpx.Client):
+    def __init__(self, process, port, log_file):
+        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
+        self.process, self.port, self._log_file = process, port, log_file
+
+    @property
+    def log(self):
+        return os.pread(self._log_file.fileno(), 2**24, 0).decode()
+
+    def answers(self, path):
+        assert self.process.poll() is None, self.log
+        with suppress(httpx.TransportError):
+            return self.get(path).status_code == 200
+        return False
+
+    def translate(self, q, **fields):
+        return self.post("/translate", json={"q": q, **fields})
+
+
+@contextmanager
+def serve(models, *flags, until="/ready", env=None, program=("-m", "dragoman")):
+    port = free_port()
+    command = [sys.executable, *program, "serve", "--models", str(models), *map(str, flags)]
+    environment = os.environ | {"DRAGOMAN_PORT": str(port)} | (env or {})
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process:
+        try:
+            with Server(process, port, log) as server:
+                wait_until(lambda: server.answers(until))
+                yield server
+        finally:
+            process.kill()
