@@ -31,3 +31,9 @@ def first_problem(error: ValidationError) -> str:
     place = ".".join(str(part)[:40] for part in problem["loc"])
     message = problem["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+def one_line(error: BaseException) -> str:
+    """The gist of another library's error."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200] if lines else type(error).__name__

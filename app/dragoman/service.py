@@ -10,7 +10,7 @@ from dragoman.engine.cpu import available_threads
 from dragoman.engine.model import Model
 from dragoman.engine.scheduler import Scheduler
 from dragoman.engine.task import Task
-from dragoman.errors import BundleError, InputError
+from dragoman.errors import BundleError, InputError, one_line
 from dragoman.options import TranslateRequest
 from dragoman.plans import Plan
 from dragoman.results import Translation
@@ -35,7 +35,7 @@ class Service:
             self.scheduler.submit(model, [Task(model.source_ids("1", model.manifest.pairs[0]), 2)]).result()
         except Exception as error:
             self.close()
-            raise BundleError(f"the graphs in {model.bundle.folder} don't run; export the bundle again") from error
+            raise BundleError(f"{model.bundle.folder} can't be run ({one_line(error)})") from error
 
     def translate(self, request: TranslateRequest) -> Plan[list[Translation]]:
         return pipeline.translate(request, self.catalog.route(request.source, request.target, request.model))

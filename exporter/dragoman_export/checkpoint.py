@@ -13,7 +13,8 @@ import transformers
 from safetensors import safe_open
 
 from dragoman.engine.manifest import Source
-from dragoman_export.errors import ExportError, one_line
+from dragoman.errors import one_line
+from dragoman_export.errors import ExportError
 
 _SMALL_FILES = ["*.json", "*.spm", "*.model", "README.md"]
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference

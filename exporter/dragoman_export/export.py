@@ -16,7 +16,7 @@ from dragoman_export.families import FAMILIES
 from dragoman_export.generation import drop_unsupported_settings, special_tokens
 from dragoman_export.graph.heads import pad_heads
 from dragoman_export.graph.serving import cache_precision, write_serving_graphs
-from dragoman_export.pairs import WantedPair, language_name
+from dragoman_export.pairs import WantedPair, check_distinct, language_name
 from dragoman_export.quantise import Recipe
 from dragoman_export.samples import Sample, make_samples
 from dragoman_export.staging import check_destination, staged
@@ -48,6 +48,7 @@ def export(options: ExportOptions, say: Callable[[str], None]) -> None:
     family = FAMILIES[checkpoint.source.family]
     network = pad_heads(family.describe(checkpoint.model))
     pairs = family.pairs(checkpoint.model, checkpoint.tokenizer, options.pairs)
+    check_distinct(pairs)
     tokens = special_tokens(checkpoint.model, checkpoint.tokenizer)
     say(f"Pairs: {_list_pairs(pairs)}")
 

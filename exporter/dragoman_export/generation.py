@@ -41,13 +41,17 @@ def special_tokens(model: Any, tokenizer: Any) -> Tokens:
     if forced_end not in (None, end):
         raise ExportError(f"forced_eos_token_id is {forced_end} but eos_token_id is {end}; make them equal")
     bad_words = {words[0] for words in settings.bad_words_ids or () if len(words) == 1} - {end}
+    banned = sorted(bad_words.union(settings.suppress_tokens or ()))
+    for token in (start, end, *banned, *forced_start(model)):
+        if not 0 <= token < model.lm_head.out_features:
+            raise ExportError(f"the generation settings name the token {token}, which is not in the vocabulary")
     return Tokens(
         start=start,
         end=end,
         pad=tokenizer.pad_token_id,
         source_end=tokenizer.eos_token_id,
         source_unknown=tokenizer.unk_token_id,
-        banned=tuple(sorted(bad_words.union(settings.suppress_tokens or ()))),
+        banned=tuple(banned),
         skipped=tuple(sorted(tokenizer.all_special_ids)),
         force_end=forced_end is not None,
     )

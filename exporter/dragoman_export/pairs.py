@@ -1,9 +1,11 @@
 """Language pairs as the user names them, and languages as checkpoints do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from langcodes import Language
 
+from dragoman.engine.manifest import Pair
 from dragoman.languages import canonical
 from dragoman_export.errors import ExportError
 
@@ -39,6 +41,18 @@ def _parse_pair(text: str) -> tuple[str, str]:
     if len(readings) != 1:
         raise ExportError(f"--pair {text} is not clearly two language codes; write it like en-de or en:pt-BR")
     return readings[0][:2]
+
+
+def check_distinct(pairs: Sequence[Pair]) -> None:
+    """Two target languages that are asked for in the same way would get the same answer."""
+    seen: dict[object, Pair] = {}
+    for pair in pairs:
+        other = seen.setdefault((pair.source, pair.prefix, pair.before, pair.after, pair.forced), pair)
+        if other.target.partition("-")[0] != pair.target.partition("-")[0]:
+            raise ExportError(
+                f"the model has no tag or --prefix that tells {pair.source}-{other.target} from "
+                f"{pair.source}-{pair.target}; keep one --pair"
+            )
 
 
 def single_language(code: str | None) -> str | None:

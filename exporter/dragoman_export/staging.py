@@ -1,14 +1,21 @@
 """Putting a bundle in place all at once, so that a failure leaves no half of one and the old one unharmed."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dragoman.engine.manifest import MANIFEST_FILE
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, MANIFEST_FILE
+from dragoman.engine.tokenizer import PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE, TOKENIZER_FILE
 from dragoman_export.errors import ExportError
+from dragoman_export.graph.builder import WEIGHTS_FILE
+
+# By name and not from the manifest, since a bundle whose manifest is damaged is just the kind to be replaced.
+_BUNDLE_FILES = {
+    *(MANIFEST_FILE, ENCODER_FILE, DECODER_FILE, WEIGHTS_FILE),
+    *(TOKENIZER_FILE, PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE),
+}
 
 
 def check_destination(destination: Path, force: bool) -> None:
@@ -18,15 +25,11 @@ def check_destination(destination: Path, force: bool) -> None:
         raise ExportError(f"{destination} is a file; name a folder for the bundle")
     if not any(destination.iterdir()):
         return
-    try:
-        manifest = json.loads((destination / MANIFEST_FILE).read_bytes())
-        own = {MANIFEST_FILE, *manifest["files"]} if "format_version" in manifest else set()
-    except (OSError, ValueError, KeyError, TypeError):
-        own = set()
-    own |= {Path(name).parent.as_posix() for name in own}
     for path in destination.rglob("*"):
-        if (name := path.relative_to(destination).as_posix()) not in own:
+        if (name := path.relative_to(destination).as_posix()) not in _BUNDLE_FILES:
             raise ExportError(f"{destination} holds {name}, which is not part of a bundle; name another folder")
+    if not any((destination / name).exists() for name in (ENCODER_FILE, DECODER_FILE)):
+        raise ExportError(f"{destination} holds files that are not a bundle; name another folder")
     if not force:
         raise ExportError(f"{destination} already holds a bundle; add --force to replace it")
 

@@ -11,6 +11,8 @@ from dragoman_export.errors import ExportError
 
 # A healthy OPUS-MT vocabulary lacks a handful of its SentencePiece model's pieces; the wrong one lacks most.
 _MOST_MISSING_PIECES = 0.2
+# Embeddings are padded to a round size, and some hold language tokens that the vocabulary file leaves out.
+_MOST_SPARE_ROWS = 1024
 
 
 def write_pipeline(tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind:
@@ -38,17 +40,16 @@ def write_pieces(
     reserved: Collection[str],
 ) -> TokenizerKind:
     """`models` and `vocabularies` are the source's and the target's. Text can never spell a `reserved` piece."""
+    added = {token.content: index for index, token in tokenizer.added_tokens_decoder.items() if not token.special}
     shapes = (architecture.encoder, architecture.decoder)
     for side, model, vocabulary, shape in zip(("source", "target"), models, vocabularies, shapes, strict=True):
-        _check_size(max(vocabulary.values()) + 1, shape.vocabulary)
+        _check_size(max({**vocabulary, **added}.values()) + 1, shape.vocabulary)
         missing = sum(model.id_to_piece(index) not in vocabulary for index in range(len(model)))
         if missing > _MOST_MISSING_PIECES * len(model):
             raise ExportError(
                 f"the vocabulary does not match the {side} SentencePiece model: "
                 f"it lacks {missing} of {len(model)} pieces"
             )
-    added = {token.content: index for index, token in tokenizer.added_tokens_decoder.items() if not token.special}
-    _check_size(max(added.values(), default=0) + 1, architecture.encoder.vocabulary)
     hidden = {*reserved, *tokenizer.all_special_tokens}
     target_pieces = {index: piece for piece, index in {**vocabularies[1], **added}.items()}
     table = {
@@ -63,5 +64,5 @@ def write_pieces(
 
 
 def _check_size(tokens: int, rows: int) -> None:
-    if tokens > rows:
+    if not rows - _MOST_SPARE_ROWS <= tokens <= rows:
         raise ExportError(f"the vocabulary does not match the model: it has {tokens} tokens, the embeddings {rows}")

@@ -188,6 +188,24 @@ def test_a_vocabulary_larger_than_the_embeddings(copy_of, refusal):
     assert "vocabulary does not match the model" in refusal(checkpoint, "--pair", "en-de")
 
 
+def test_a_vocabulary_far_smaller_than_the_embeddings(copy_of, refusal):
+    checkpoint = copy_of("marian-separate")
+    model = Reference(checkpoint).model
+    model.resize_decoder_token_embeddings(5000)
+    model.save_pretrained(checkpoint)
+    assert "vocabulary does not match the model" in refusal(checkpoint)
+
+
+def test_pairs_that_the_model_cannot_tell_apart(zoo, refusal):
+    assert "tells en-de from en-fr" in refusal(zoo.checkpoint("mt5"), "--pair", "en-de", "--pair", "en-fr")
+
+
+def test_a_start_token_outside_the_vocabulary(copy_of, refusal):
+    checkpoint = copy_of("marian")
+    edit_json(checkpoint / "generation_config.json", decoder_start_token_id=10**6)
+    assert "not in the vocabulary" in refusal(checkpoint)
+
+
 def test_words_that_a_fine_tune_added(copy_of, tmp_path):
     checkpoint = copy_of("marian")
     model, tokenizer = Reference(checkpoint).model, load_tokenizer(checkpoint)
@@ -218,6 +236,7 @@ def test_a_refused_download(monkeypatch, refusal):
 
 def test_replacing_a_bundle_needs_force(zoo, bundle_copy, capsys):
     checkpoint = zoo.checkpoint("marian-separate")
+    (bundle_copy / "manifest.json").write_text("damaged")
     assert export(checkpoint, bundle_copy, *FAST) == 1
     assert "--force" in capsys.readouterr().err
     assert export(checkpoint, bundle_copy, *FAST, "--force") == 0

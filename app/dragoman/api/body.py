@@ -8,6 +8,7 @@ from fastapi import Request
 from pydantic import BaseModel
 from python_multipart import FormParser
 from python_multipart.multipart import Field, parse_options_header
+from starlette.requests import ClientDisconnect
 
 from dragoman.api.state import check_limit, state_of
 from dragoman.errors import InputError
@@ -41,9 +42,12 @@ async def _read_body(request: Request) -> bytes:
     limit = state_of(request).settings.max_body
     check_limit(int(request.headers.get("content-length", 0)), limit, "bytes")
     body = bytearray()
-    async for chunk in request.stream():
-        check_limit(len(body) + len(chunk), limit, "bytes")  # a chunked body announces no length
-        body += chunk
+    try:
+        async for chunk in request.stream():
+            check_limit(len(body) + len(chunk), limit, "bytes")  # a chunked body announces no length
+            body += chunk
+    except ClientDisconnect:
+        raise InputError("the connection closed before the body was complete") from None
     return bytes(body)
 
 

@@ -1,8 +1,35 @@
 """How many threads this process may really keep busy."""
 
 import os
+import threading
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+
+
+class ThreadBudget:
+    """Threads that steps borrow. First come is first served, so small steps can't starve one that needs many."""
+
+    def __init__(self, threads: int) -> None:
+        self._free = threads
+        self._changed = threading.Condition()
+        self._line: deque[int] = deque()
+
+    @contextmanager
+    def hold(self, threads: int) -> Iterator[None]:
+        with self._changed:
+            self._line.append(me := threading.get_ident())
+            self._changed.wait_for(lambda: self._line[0] == me and self._free >= threads)
+            self._line.popleft()
+            self._free -= threads
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += threads
+                self._changed.notify_all()
 
 
 def available_threads(root: Path = Path("/")) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import mmap
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,16 @@ def bytes_per_token(manifest: Manifest) -> int:
     return 2 * shape.layers * shape.heads * shape.head_size * np.dtype(_cache_type(manifest)).itemsize
 
 
+def _reserve(size: int) -> mmap.mmap:
+    if sys.platform != "linux":
+        return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    # Without NORESERVE, which Python names from 3.13 on, a small machine refuses more address space than it has memory.
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0x4000))
+    with suppress(OSError):  # a kernel built without huge pages
+        memory.madvise(mmap.MADV_NOHUGEPAGE)  # one would back many rows' unused space
+    return memory
+
+
 class Cache:
     """Keys and values: [2 * layers, rows, heads, capacity, head size].
 
@@ -37,10 +48,7 @@ class Cache:
         decoder = manifest.architecture.decoder
         shape = (2 * decoder.layers, rows, decoder.heads, capacity, decoder.head_size)
         dtype = np.dtype(_cache_type(manifest))
-        self._memory = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
-        if hasattr(mmap, "MADV_NOHUGEPAGE"):
-            with suppress(OSError):  # a kernel built without huge pages
-                self._memory.madvise(mmap.MADV_NOHUGEPAGE)  # one would back many rows' unused space
+        self._memory = _reserve(math.prod(shape) * dtype.itemsize)
         self.data: NDArray[Any] = np.frombuffer(self._memory, dtype).reshape(shape)
 
     def copy(self, origin: int, destination: int, stop: int, start: int = 0) -> None:

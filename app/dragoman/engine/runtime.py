@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dragoman.engine.bundle import damaged
+from dragoman.errors import one_line
 
 # Official builds report usage over HTTPS unless this is set before the library starts.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -35,8 +36,7 @@ def open_session(path: Path, threads: int) -> InferenceSession:
     try:
         return InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base
-        reason = str(error).strip().splitlines()[0]
-        raise damaged(path, f"can't be loaded by ONNX Runtime {VERSION} ({reason})") from error
+        raise damaged(path, f"can't be loaded by ONNX Runtime {VERSION} ({one_line(error)})") from error
 
 
 def check_signature(

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from dragoman.engine.batch import Batch
+from dragoman.engine.cpu import ThreadBudget
 from dragoman.engine.jobs import Job, JobQueue, Ticket
 from dragoman.engine.model import Model
 from dragoman.engine.task import Outcome, Task
@@ -39,7 +40,7 @@ class Scheduler:
         self._threads = threads
         self._lanes = {model: _Lane(model) for model in models}
         self._changed = threading.Condition()
-        self._busy: dict[int, int] = {}  # threads held, by worker
+        self._budget = ThreadBudget(threads)
         self._closed = False
         self._workers = [
             threading.Thread(target=self._work, args=(worker,), name=f"dragoman-worker-{worker}", daemon=True)
@@ -76,20 +77,11 @@ class Scheduler:
 
     def _work(self, worker: int) -> None:
         lanes = list(self._lanes.values())
-        while True:
-            with self._changed:
-                while not self._closed and not (turn := self._next_turn(worker, lanes)):
-                    if self._busy.pop(worker, None):
-                        self._changed.notify_all()  # its threads are free for a worker that waits
-                    self._changed.wait()
-                if self._closed:
-                    return
-                assert turn is not None
-                lane, tickets = turn
-                self._busy[worker] = lane.model.threads_per_worker
-                alone = len(self._busy) == 1
+        while turn := self._next_turn(worker, lanes):
+            lane, tickets = turn
             batch = lane.batches[worker]
-            self._run(batch, tickets, lane.model, alone)
+            with self._budget.hold(lane.model.threads_per_worker):
+                self._run(batch, tickets, lane.model, alone=self._is_alone(worker))
             with self._changed:
                 if batch.live_rows:
                     lane.rows[worker] = batch.live_rows
@@ -98,14 +90,19 @@ class Scheduler:
             lanes.remove(lane)
             lanes.append(lane)
 
+    def _is_alone(self, worker: int) -> bool:
+        with self._changed:
+            return all(lane.rows.keys() <= {worker} for lane in self._lanes.values())
+
     def _next_turn(self, worker: int, lanes: Sequence[_Lane]) -> tuple[_Lane, list[Ticket]] | None:
-        free_threads = self._threads - sum(held for other, held in self._busy.items() if other != worker)
-        for lane in lanes:
-            if worker not in lane.rows and lane.model.threads_per_worker > free_threads and worker not in self._busy:
-                continue
-            tickets = self._take(worker, lane)
-            if tickets or worker in lane.rows:
-                return lane, tickets
+        """Wait for a lane in which this worker has something to do. None means that the scheduler is closed."""
+        with self._changed:
+            while not self._closed:
+                for lane in lanes:
+                    tickets = self._take(worker, lane)
+                    if worker in lane.rows:
+                        return lane, tickets
+                self._changed.wait()
         return None
 
     def _take(self, worker: int, lane: _Lane) -> list[Ticket]:
@@ -120,7 +117,11 @@ class Scheduler:
         if sum((rows, other) > (live, worker) for other, rows in lane.rows.items()) >= sharers:
             return []
         if worker not in lane.batches:
-            lane.batches[worker] = Batch(lane.model)
+            try:
+                lane.batches[worker] = Batch(lane.model)
+            except (OSError, MemoryError) as error:
+                lane.queue.fail_all(UnavailableError(f"there is no memory for a batch of {lane.model.name} ({error})"))
+                return []
         room = lane.batches[worker].room
         if live and room.rows < min(waiting, _REFILL_ROWS):
             return []

@@ -10,6 +10,7 @@ import sentencepiece
 import tokenizers
 
 from dragoman.engine.bundle import Bundle, damaged
+from dragoman.errors import one_line
 
 TOKENIZER_FILE = "tokenizer.json"
 SOURCE_MODEL_FILE = "source.spm"
@@ -73,4 +74,4 @@ def load_tokenizer(bundle: Bundle) -> Tokenizer:
         return PieceTokenizer(bundle.folder, bundle.manifest.tokens.source_unknown)
     except Exception as error:  # `tokenizers` raises nothing narrower
         path = bundle.folder / (TOKENIZER_FILE if pipeline else PIECES_FILE)
-        raise damaged(path, f"can't be loaded ({error})") from error
+        raise damaged(path, f"can't be loaded ({one_line(error)})") from error
