@@ -1,10 +1,11 @@
 """From a request's strings to the engine's tasks, and from their outcomes to translations."""
 
+from dragoman.cache import SentenceCache
 from dragoman.catalog import Route
 from dragoman.engine.task import Task
 from dragoman.errors import InputError
 from dragoman.options import TranslateRequest
-from dragoman.plans import Plan, Work
+from dragoman.plans import Plan
 from dragoman.results import Translation, TranslationWarning
 from dragoman.text.sentences import Span, sentences
 
@@ -12,7 +13,7 @@ from dragoman.text.sentences import Span, sentences
 _SENTENCE_TOKENS = 128
 
 
-def translate(request: TranslateRequest, route: Route) -> Plan[list[Translation]]:
+def translate(request: TranslateRequest, route: Route, cache: SentenceCache) -> Plan[list[Translation]]:
     model, pair = route.model, route.pair
     shapes = model.manifest.architecture
     limit = shapes.encoder.max_tokens
@@ -37,7 +38,7 @@ def translate(request: TranslateRequest, route: Route) -> Plan[list[Translation]
             cap = min(request.max_tokens or 3 * len(source) + 20, shapes.decoder.max_tokens)
             tasks.append(Task(source, cap, pair.forced))
 
-    outcomes = iter((yield Work(model, tasks)))
+    outcomes = iter((yield from cache.run(model, tasks)))
     translations = []
     for index, (text, found) in enumerate(zip(request.texts, spans, strict=True)):
         parts, warnings, done = [], [], 0

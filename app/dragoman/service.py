@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from dragoman import pipeline
+from dragoman.cache import SentenceCache
 from dragoman.catalog import Catalog
 from dragoman.engine.bundle import find_bundles
 from dragoman.engine.cpu import available_threads
@@ -19,9 +20,12 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, models: Path, threads: int | None) -> None:
+    def __init__(self, models: Path, threads: int | None, cache_size: int) -> None:
         if threads is not None and threads < 1:
             raise InputError("threads must be at least 1")
+        if cache_size < 0:
+            raise InputError("cache_size can't be negative")
+        self._cache = SentenceCache(cache_size)
         threads = threads or available_threads()
         self.catalog = Catalog([Model(bundle, threads) for bundle in find_bundles(models)])
         self.scheduler = Scheduler(self.catalog.models, threads)
@@ -38,7 +42,9 @@ class Service:
             raise BundleError(f"{model.bundle.folder} can't be run ({one_line(error)})") from error
 
     def translate(self, request: TranslateRequest) -> Plan[list[Translation]]:
-        return pipeline.translate(request, self.catalog.route(request.source, request.target, request.model))
+        return pipeline.translate(
+            request, self.catalog.route(request.source, request.target, request.model), self._cache
+        )
 
     def close(self) -> None:
         self.scheduler.close()

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from dragoman.cache import DEFAULT_CACHE_SIZE
 
 
 class Settings(BaseSettings):
@@ -13,6 +15,7 @@ class Settings(BaseSettings):
     host: str = Field("127.0.0.1", description="the address to listen on")
     port: int = Field(8000, ge=0, le=65535, description="the port to listen on")
     threads: PositiveInt | None = Field(None, description="threads for all models; unset, the CPUs that may be used")
+    cache_size: NonNegativeInt = Field(DEFAULT_CACHE_SIZE, description="translated sentences to remember; 0 for none")
     max_body: PositiveInt = Field(10 * 2**20, description="bytes in a request's body")
     max_characters: PositiveInt = Field(1_000_000, description="characters in a request")
     max_strings: PositiveInt = Field(10_000, description="strings in a request")

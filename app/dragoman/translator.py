@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from dragoman import plans
+from dragoman.cache import DEFAULT_CACHE_SIZE
 from dragoman.options import TranslateRequest, validate
 from dragoman.results import Translation
 from dragoman.service import Service
@@ -16,8 +17,10 @@ __all__ = ["Translator"]
 class Translator:
     """Loads a bundle, or a folder of bundles. Threads that share one translator also share its batches."""
 
-    def __init__(self, models: str | os.PathLike[str], *, threads: int | None = None) -> None:
-        self._service = Service(Path(models), threads)
+    def __init__(
+        self, models: str | os.PathLike[str], *, threads: int | None = None, cache_size: int = DEFAULT_CACHE_SIZE
+    ) -> None:
+        self._service = Service(Path(models), threads, cache_size)
 
     @overload
     def translate(

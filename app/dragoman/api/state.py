@@ -24,7 +24,7 @@ class State:
         self._text_workers = ThreadPoolExecutor(4, "dragoman-text")
 
     def load(self) -> None:
-        self._service = Service(self.settings.models, self.settings.threads)
+        self._service = Service(self.settings.models, self.settings.threads, self.settings.cache_size)
 
     def close(self) -> None:
         self._text_workers.shutdown(wait=False, cancel_futures=True)
