@@ -1,7 +1,8 @@
-"""Measuring how far keys and values range, which fixes the scales of an 8-bit cache."""
+"""What a model's activations look like, which fixes the scales of an int8 export."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,21 +14,32 @@ from dragoman_export.graph.heads import pad_features
 from dragoman_export.samples import Sample, teacher_force
 
 
-def cache_ranges(model: Any, network: Network, samples: Sequence[Sample], tokens: Tokens) -> dict[Linear, Array]:
+@dataclass(frozen=True)
+class Calibration:
+    cache_ranges: dict[Linear, Array]  # the largest magnitude of each key and value feature
+    states: Array  # the output layer's inputs: [tokens, width]
+
+
+def calibrate(model: Any, network: Network, samples: Sequence[Sample], tokens: Tokens) -> Calibration:
     attentions = [layer.self_attention for layer in network.decoder.layers] + network.decoder.cross_attentions
     ranges = {
         linear: np.zeros(linear.weight.shape[1], np.float32)
         for attention in attentions
         for linear in (attention.key, attention.value)
     }
+    states: list[Array] = []
 
     def watch(linear: Linear, module: Any, inputs: Any, output: Any) -> None:
         seen = pad_features(array(output[0].abs().amax(dim=0)), network.architecture.decoder)
         np.maximum(ranges[linear], seen, out=ranges[linear])
 
+    def keep(module: Any, inputs: Any) -> None:
+        states.append(array(inputs[0][0]))
+
     with ExitStack() as hooks:
+        hooks.enter_context(network.output.module.register_forward_pre_hook(keep))
         for linear in ranges:
             hooks.enter_context(linear.module.register_forward_hook(partial(watch, linear)))
         for sample in samples:
             teacher_force(model, sample, tokens)
-    return ranges
+    return Calibration(ranges, np.concatenate(states))

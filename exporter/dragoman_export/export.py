@@ -8,7 +8,7 @@ from pathlib import Path
 from dragoman.engine import runtime
 from dragoman.engine.bundle import checksum
 from dragoman.engine.manifest import MANIFEST_FILE, Manifest, Pair, Precision, Tokens, Verification
-from dragoman_export.calibrate import cache_ranges
+from dragoman_export.calibrate import calibrate
 from dragoman_export.checkpoint import Checkpoint, load_checkpoint
 from dragoman_export.description import Network
 from dragoman_export.errors import ExportError
@@ -106,8 +106,9 @@ def _recipes(
         return
     say("Calibrating")
     samples = make_samples(checkpoint, network.architecture, tokens, pairs, "calibration")
-    yield "int8", Recipe(cache_ranges(checkpoint.model, network, samples, tokens))
-    yield "int8, with the cache and the feed-forward output layers in fp32", Recipe(None, float_down=True)
+    calibration = calibrate(checkpoint.model, network, samples, tokens)
+    yield "int8", Recipe(calibration)
+    yield "int8, with the cache and the feed-forward output layers in fp32", Recipe(calibration, careful=True)
 
 
 def _languages(pairs: Sequence[Pair]) -> list[str]:

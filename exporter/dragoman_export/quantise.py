@@ -1,34 +1,46 @@
 """Weights in eight bits, and the choices that an int8 export makes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dragoman_export.calibrate import Calibration
 from dragoman_export.description import Array, Linear
 
 # Without VNNI, the kernels add two byte products in 16 bits. 2 * 255 * 63 fits, so every CPU gets the same sums.
 _WEIGHT_LIMIT = 63
 # Real text reaches further than the calibration sample did. Beyond this, values are clipped.
-_CACHE_HEADROOM = 1.25
+_HEADROOM = 1.25
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How far an int8 export goes."""
 
-    # The largest magnitude of each key and value feature, for an 8-bit cache; None keeps the cache in fp32.
-    cache_ranges: Mapping[Linear, Array] | None
-    # The feed-forward output layer, whose inputs in some T5 models span too wide a range for eight bits.
-    float_down: bool = False
+    calibration: Calibration
+    # Keep in fp32 the cache and the feed-forward output layers, whose values in some T5 models span too wide a range.
+    careful: bool = False
 
     def keeps_float(self, weight_name: str) -> bool:
-        return self.float_down and weight_name.endswith(".down")
+        return self.careful and weight_name.endswith(".down")
 
     def cache_scales(self, linear: Linear) -> Array:
-        assert self.cache_ranges is not None
-        return np.maximum(self.cache_ranges[linear] * _CACHE_HEADROOM / 127, 1e-12).astype(np.float32)
+        return np.maximum(self.calibration.cache_ranges[linear] * _HEADROOM / 127, 1e-12).astype(np.float32)
+
+
+def balance_output(output: Linear, states: Array) -> tuple[Array, Linear]:
+    """Factors that bring the output layer's inputs within ±127, and a layer that then gives the same probabilities.
+
+    A few features of a decoder's last state are far larger than the rest, and so use up the eight bits; left alone,
+    that is most of int8's error. The factors share each feature's range evenly between the state and the weights.
+    The mean token is subtracted too, which moves all logits alike.
+    """
+    weight = output.weight - output.weight.mean(axis=1, keepdims=True)
+    state_sizes, weight_sizes = (np.sqrt(np.mean(values**2, axis=0)) for values in (states, weight.T))
+    factors = np.sqrt((weight_sizes + weight_sizes.mean() / 100) / (state_sizes + state_sizes.mean() / 100))
+    factors *= 127 / (np.abs(states * factors).max() * _HEADROOM)
+    return factors, Linear(weight / factors[:, None], output.bias)
 
 
 def quantise_weight(weight: Array) -> tuple[NDArray[np.int8], Array]:

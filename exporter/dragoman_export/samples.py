@@ -59,7 +59,7 @@ def make_samples(
         inputs.append((pair, None, frame[:cut] + drawn + frame[cut:]))
 
     max_tokens = min(_OUTPUT_TOKENS, architecture.decoder.max_tokens)
-    tasks = [Task(ids, max_tokens, pair.forced) for pair, _, ids in inputs]
+    tasks = [Task(tuple(ids), max_tokens, pair.forced) for pair, _, ids in inputs]
     outputs = _generate(checkpoint.model, tasks, tokens)
     return [Sample(*given[:2], task, output) for given, task, output in zip(inputs, tasks, outputs, strict=True)]
 

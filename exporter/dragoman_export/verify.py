@@ -49,9 +49,10 @@ def verify(folder: Path, checkpoint: Checkpoint, samples: Sequence[Sample]) -> R
 
     difference, largest = np.max(errors, axis=0).tolist()
     divergence, agreement = float(np.concatenate(divergences).mean()), float(np.concatenate(agreements).mean())
-    measures = {"inputs": len(samples), "identical_outputs": identical, "largest_logit_difference": difference}
+    measures: dict[str, float] = {"inputs": len(samples), "identical_outputs": identical}
     summary = f"{identical} of {len(samples)} outputs identical to Transformers'; "
     if model.manifest.precision == "fp32":
+        measures |= {"largest_logit_difference": difference}
         summary += f"largest logit difference {difference:.1e}"
         passed = identical == len(samples) and difference <= MOST_LOGIT_ERROR * largest
     else:

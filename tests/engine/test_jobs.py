@@ -27,6 +27,11 @@ def test_a_task_that_does_not_fit_keeps_its_turn():
     assert lengths(queue.take(Room(rows=1, tokens=99), 10)) == [50]
 
 
+def test_an_empty_batch_takes_one_task_of_any_length():
+    queue, _ = queued([50, 50])
+    assert lengths(queue.take(Room(rows=10, tokens=5, empty=True), 10)) == [50]
+
+
 def test_a_cancelled_job_is_dropped():
     queue, (first, _) = queued([1, 2], [3])
     first.future.cancel()

@@ -26,7 +26,7 @@ def both(request, zoo):
 def check_agreement(both, texts):
     model, pair, reference, prompt = both
     for text in texts:
-        assert model.source_ids(text, pair) == reference.tokenizer(prompt + text).input_ids
+        assert list(model.source_ids(text, pair)) == reference.tokenizer(prompt + text).input_ids
         target = reference.tokenizer(text_target=text).input_ids
         assert model.target_text(target) == reference.decode(target)
 

@@ -13,17 +13,15 @@ from dragoman.engine.search import GreedySearch, Step
 
 MAX_ROWS = 64
 _MIN_ROWS = 8
-_ADDRESS_SPACE = 2 * 2**30  # reserved for one batch's caches; a large model gets fewer rows
-_SOURCE_TOKENS = 4096  # in flight in one batch, which bounds the memory that is really used
-_ENCODER_TOKENS = 512  # in one encoder run, padding included
+_ADDRESS_SPACE = 4 * 2**30  # reserved for one batch's caches; a large model gets fewer rows
+_SOURCE_TOKENS = 3072  # in flight in one batch, which bounds the memory that is really used
+_ENCODER_TOKENS = 256  # in one encoder run, padding included
 
 
-def batch_room(manifest: Manifest) -> Room:
-    """What an empty batch can take: always enough for the largest single task."""
+def _row_count(manifest: Manifest) -> int:
     encoder, decoder = manifest.architecture.encoder, manifest.architecture.decoder
     row_bytes = bytes_per_token(manifest) * (encoder.max_tokens + decoder.max_tokens)
-    rows = min(MAX_ROWS, max(_MIN_ROWS, _ADDRESS_SPACE // row_bytes))
-    return Room(rows, max(_SOURCE_TOKENS, _MIN_ROWS * encoder.max_tokens))
+    return min(MAX_ROWS, max(_MIN_ROWS, _ADDRESS_SPACE // row_bytes))
 
 
 @dataclass(slots=True, eq=False)
@@ -36,8 +34,7 @@ class _Sentence:
 class Batch:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._empty_room = batch_room(model.manifest)
-        self._rows = Rows(model.manifest, self._empty_room.rows)
+        self._rows = Rows(model.manifest, _row_count(model.manifest))
         self._banned = np.array(model.manifest.tokens.banned, np.intp)
         self._sentences: list[_Sentence] = []
         self._owners: list[_Sentence] = []  # by row
@@ -49,7 +46,7 @@ class Batch:
     @property
     def room(self) -> Room:
         tokens = int(self._rows.source_ends[: self.live_rows].sum()) + self.live_rows
-        return Room(self._empty_room.rows - self.live_rows, self._empty_room.tokens - tokens)
+        return Room(self._rows.size - self.live_rows, _SOURCE_TOKENS - tokens, empty=not self.live_rows)
 
     def admit(self, tickets: Sequence[Ticket], sessions: Sessions) -> None:
         """Encode new sentences, and give them rows."""

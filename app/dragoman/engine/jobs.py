@@ -49,6 +49,7 @@ class Room:
 
     rows: int
     tokens: int  # source tokens, counted once for each row
+    empty: bool = False  # then it takes one task of any length
 
 
 class JobQueue:
@@ -74,7 +75,7 @@ class JobQueue:
             task = job.tasks[job.waiting[0]]
             rows += task.rows
             tokens += task.rows * len(task.source)
-            if rows > room.rows or tokens > room.tokens:
+            if rows > room.rows or (tokens > room.tokens and (tickets or not room.empty)):
                 break
             tickets.append(Ticket(self._jobs.popleft(), job.waiting.popleft()))
             job.waiting_rows -= task.rows

@@ -50,13 +50,13 @@ class Model:
         for name, describe in ((ENCODER_FILE, encoder_interface), (DECODER_FILE, decoder_interface)):
             path = self.bundle.folder / name
             interface = describe(self.manifest.architecture, self.manifest.cache_precision)
-            sessions.append(open_session(path, threads))
+            sessions.append(open_session(path, threads, keep_memory=name == DECODER_FILE))
             check_signature(sessions[-1], path, interface.inputs | interface.outputs, interface.metadata)
         return Sessions(*sessions)
 
-    def source_ids(self, text: str, pair: Pair) -> list[int]:
+    def source_ids(self, text: str, pair: Pair) -> tuple[int, ...]:
         """The encoder's whole input for a sentence."""
-        return [*pair.before, *self.tokenizer.encode(pair.prefix + text), self.manifest.tokens.source_end, *pair.after]
+        return (*pair.before, *self.tokenizer.encode(pair.prefix + text), self.manifest.tokens.source_end, *pair.after)
 
     def target_text(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode([token for token in ids if token not in self._skipped])

@@ -23,9 +23,10 @@ Signature = tuple[str, tuple[int | None, ...]]
 onnxruntime.disable_telemetry_events()
 
 
-def open_session(path: Path, threads: int) -> InferenceSession:
+def open_session(path: Path, threads: int, *, keep_memory: bool) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = keep_memory  # an arena is quick, but never shrinks from its peak
     options.log_severity_level = 4  # failures arrive as exceptions
     # The graphs are built fused. Rewriting them would slow the start, and could expand 8-bit tables to floats.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

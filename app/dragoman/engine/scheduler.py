@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 # A step on a few rows costs about as much as on one, since reading the weights dominates. Up to this many rows, one
 # worker with all the threads beats two workers with one each.
-_ROWS_BEFORE_SHARING = 16
+_ROWS_BEFORE_SHARING = 8
 # The encoder is more efficient on several sentences, so a backlog waits until this many rows are free.
 _REFILL_ROWS = 8
 

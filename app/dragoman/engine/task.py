@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    source: Sequence[int]
+    source: tuple[int, ...]
     max_tokens: int  # as Transformers' max_new_tokens: it counts forced tokens and the end token
-    forced: Sequence[int] = ()
+    forced: tuple[int, ...] = ()
 
     @property
     def rows(self) -> int:

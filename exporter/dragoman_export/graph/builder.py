@@ -65,9 +65,9 @@ class Graph:
         values = np.array(value, dtype)
         return self.weight(f"{values.dtype}:{values.tolist()}", values)
 
-    def op(self, kind: str, *inputs: str, name: str | None = None, **attributes: Any) -> str:
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         """Add an operator with one output, and give that output's name."""
-        return self.ops(kind, inputs, [name], **attributes)[0]
+        return self.ops(kind, inputs, [None], **attributes)[0]
 
     def ops(self, kind: str, inputs: Sequence[str], names: Sequence[str | None], **attributes: Any) -> list[str]:
         """Add an operator with several outputs; those that `names` leaves as None get a name made up."""
@@ -76,8 +76,14 @@ class Graph:
         self._nodes.append(helper.make_node(kind, inputs, outputs, node, **attributes))
         return outputs
 
-    def reshape(self, value: str, *shape: int, name: str | None = None) -> str:
-        return self.op("Reshape", value, self.constant(shape), name=name)
+    def rename(self, value: str, name: str) -> None:
+        """Make `value` the graph's output `name`. An Identity operator would copy it."""
+        for node in self._nodes:
+            for names in (node.input, node.output):
+                names[:] = [name if found == value else found for found in names]
+
+    def reshape(self, value: str, *shape: int) -> str:
+        return self.op("Reshape", value, self.constant(shape))
 
     def unsqueeze(self, value: str, *axes: int) -> str:
         return self.op("Unsqueeze", value, self.constant(axes))

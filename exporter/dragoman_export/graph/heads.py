@@ -34,7 +34,9 @@ def _stack(stack: Stack, shape: StackShape) -> Stack:
 
     def pad(attention: Attention) -> Attention:
         output = replace(attention.output, weight=pad_features(attention.output.weight.T, shape).T)
-        return Attention(attention.norm, *map(outputs, (attention.query, attention.key, attention.value)), output)
+        return Attention(
+            attention.norm, outputs(attention.query), outputs(attention.key), outputs(attention.value), output
+        )
 
     layers = [
         replace(

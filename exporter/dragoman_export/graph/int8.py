@@ -6,10 +6,13 @@ Each row of activations has its own scale, so that a translation never depends o
 import numpy as np
 
 from dragoman.engine.manifest import Architecture
-from dragoman_export.description import Array, FeedForward, Linear
+from dragoman_export.description import Array, FeedForward, Linear, Network
 from dragoman_export.graph.blocks import Blocks
 from dragoman_export.graph.builder import CONTRIB, Graph
-from dragoman_export.quantise import Recipe, quantise_table, quantise_weight
+from dragoman_export.quantise import Recipe, balance_output, quantise_table, quantise_weight
+
+_SIGNED, _UNSIGNED = 128, 0  # zero points
+_WHOLE_ROW = 2**16  # a block size that no row of features reaches
 
 
 class Int8Blocks(Blocks):
@@ -29,44 +32,61 @@ class Int8Blocks(Blocks):
         if self._recipe.keeps_float(name):
             return super().linear(x, name, linear)
         values, scales = self._signed_rows(x)
-        return self.add_bias(self._product(values, scales, 128, name, linear), name, linear)
+        return self._restore(self._product(values, _SIGNED, name, linear.weight), scales, name, linear)
 
     def feed_forward(self, x: str, name: str, weights: FeedForward) -> str:
-        if self.architecture.activation != "relu" or weights.gate or self._recipe.keeps_float(f"{name}.down"):
+        up, down = f"{name}.up", f"{name}.down"
+        if self.architecture.activation != "relu" or weights.gate or self._recipe.keeps_float(down):
             return super().feed_forward(x, name, weights)
-        # Quantising to 0..255 clips the negatives, which is the ReLU, and spends all eight bits on what is left.
         graph = self.graph
-        hidden = self.linear(x, f"{name}.up", weights.up)
+        values, pending = self._signed_rows(x)
+        hidden = self._product(values, _SIGNED, up, weights.up.weight)
+        # Without a bias the row scales commute with the ReLU, and can wait for the narrower output.
+        if weights.up.bias is not None:
+            hidden, pending = self._restore(hidden, pending, up, weights.up), ""
+        # Quantising to 0..255 clips the negatives, which is the ReLU, and spends all eight bits on what is left.
         scales = self.scale(graph.op("Relu", graph.op("ReduceMax", hidden, graph.constant([2]))), 1 / 255)
-        output = self._product(self._quantise(hidden, scales, 0), scales, 0, f"{name}.down", weights.down)
-        return self.add_bias(output, f"{name}.down", weights.down)
+        values = self._quantise(hidden, scales, _UNSIGNED)
+        output = self._product(values, _UNSIGNED, down, weights.down.weight)
+        return self._restore(output, graph.op("Mul", scales, pending) if pending else scales, down, weights.down)
+
+    def logits(self, x: str, network: Network) -> str:
+        """The one product with fixed input scales, since even one more pass over the logits would add a fifth."""
+        graph = self.graph
+        factors, output = balance_output(network.output, self._recipe.calibration.states)
+        steps = graph.weight("output.input_scale", factors * np.float32(self.architecture.output_scale))
+        zero = graph.constant(_SIGNED, np.uint8)
+        values = graph.op("QuantizeLinear", graph.op("Mul", x, steps), graph.constant(1, np.float32), zero)
+        return self._product(values, _SIGNED, "output", output.weight, output.bias)
 
     def _signed_rows(self, x: str) -> tuple[str, str]:
-        """`x` as bytes around 128, and its scales: [rows, 1, 1]. A row of zeros has scale 0, and stays zero."""
+        """`x` as bytes, and its scales: [rows, 1, 1]. A row of zeros has scale 0, and so stays zero."""
         if x not in self._quantised:
             graph = self.graph
             scales = self.scale(graph.op("ReduceMax", graph.op("Abs", x), graph.constant([2])), 1 / 127)
-            self._quantised[x] = self._quantise(x, scales, 128), scales
+            self._quantised[x] = self._quantise(x, scales, _SIGNED), scales
         return self._quantised[x]
 
     def _quantise(self, x: str, scales: str, zero: int) -> str:
         graph = self.graph
-        scales = graph.reshape(scales, -1)
-        if zero and zero not in self._zero_points:
+        if zero != _UNSIGNED and zero not in self._zero_points:
             self._zero_points[zero] = graph.op("Expand", graph.constant(zero, np.uint8), graph.op("Shape", scales))
-        return graph.op("QuantizeLinear", x, scales, self._zero_points.get(zero, ""), axis=0)
+        return graph.op("QuantizeLinear", x, scales, self._zero_points.get(zero, ""), axis=2, block_size=_WHOLE_ROW)
 
-    def _product(self, values: str, scales: str, zero: int, name: str, linear: Linear) -> str:
+    def _product(self, values: str, zero: int, name: str, weight: Array, bias: Array | None = None) -> str:
         graph = self.graph
-        weight, weight_scales = quantise_weight(linear.weight)
-        product = graph.op(
+        quantised, scales = quantise_weight(weight)
+        return graph.op(
             "MatMulIntegerToFloat",
             values,
-            graph.weight(f"{name}.weight", weight),
+            graph.weight(f"{name}.weight", quantised),
             graph.constant(1, np.float32),
-            graph.weight(f"{name}.scale", weight_scales),
+            graph.weight(f"{name}.scale", scales),
             graph.constant(zero, np.uint8),
+            *([] if bias is None else ["", graph.weight(f"{name}.bias", bias)]),
             domain=CONTRIB,
         )
-        # Given the row scales itself, the operator would round differently for a batch of one row.
-        return graph.op("Mul", product, scales)
+
+    def _restore(self, product: str, scales: str, name: str, linear: Linear) -> str:
+        # The product could apply the row scales itself, but it rounds differently when there is only one row.
+        return self.add_bias(self.graph.op("Mul", product, scales), name, linear)

@@ -21,7 +21,7 @@ _OPSET = 21
 
 
 def cache_precision(recipe: Recipe | None) -> Precision:
-    return "int8" if recipe and recipe.cache_ranges else "fp32"
+    return "int8" if recipe and not recipe.careful else "fp32"
 
 
 def write_serving_graphs(network: Network, recipe: Recipe | None, folder: Path) -> None:
@@ -66,13 +66,15 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
 
     # Every decoder layer's keys and values, in one product.
     parts = [part for attention in network.decoder.cross_attentions for part in (attention.key, attention.value)]
-    cache = blocks.linear(x, "source_cache", Linear.fuse(*parts))
+    fused = Linear.fuse(*parts)
     if cache_recipe:
         steps = np.concatenate([cache_recipe.cache_scales(part) for part in parts])
-        cache = graph.op("Mul", cache, graph.weight("source_cache.inverse_scale", 1 / steps))
+        fused = Linear(fused.weight / steps, None if fused.bias is None else fused.bias / steps)
+    cache = blocks.linear(x, "source_cache", fused)
+    if cache_recipe:
         cache = graph.op("QuantizeLinear", cache, graph.constant(1, np.float32), graph.constant(0, np.int8))
     decoder = network.architecture.decoder
-    graph.reshape(cache, -1, len(parts), decoder.heads, decoder.head_size, name="source_cache")
+    graph.rename(graph.reshape(cache, -1, len(parts), decoder.heads, decoder.head_size), "source_cache")
 
 
 def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:
@@ -94,13 +96,17 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     def attend_cached(side: str, index: int, name: str, attention: Attention, new: list[str], rest: list[str]) -> str:
         caches = cache_names(side, shape.layers)[2 * index : 2 * index + 2]
         inputs, options = [*new, *caches, *rest], dict[str, Any]()
+        outputs = [None, *map(updated, caches)]
         if cache_recipe:
             options = {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
+            # Asking for the probabilities rules out the tiled kernel, which is slower on a short 8-bit cache.
+            options["qk_output"] = 2
+            outputs.append(None)
             inputs.append("")
             for kind, part in (("key", attention.key), ("value", attention.value)):
                 scales = cache_recipe.cache_scales(part).reshape(1, shape.heads, 1, shape.head_size)
                 inputs.append(graph.weight(f"{name}.{kind}_cache.scale", scales))
-        return _attention(blocks, shape, inputs, [None, *map(updated, caches)], **options)
+        return _attention(blocks, shape, inputs, outputs, **options)
 
     def attend_self(x: str, index: int, name: str, attention: Attention) -> str:
         new = [_project_together(blocks, x, name, attention), "", ""]
@@ -112,7 +118,7 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
 
     x = blocks.embed(graph.unsqueeze("tokens", 1), positions, "decoder", network.decoder)
     x = blocks.stack(x, "decoder", network.decoder, attend_self, attend_source)
-    graph.reshape(blocks.logits(x, network), -1, shape.vocabulary, name="logits")
+    graph.rename(blocks.logits(graph.reshape(x, -1, network.architecture.width), network), "logits")
 
 
 def _project_together(blocks: Blocks, x: str, name: str, attention: Attention) -> str:
