@@ -1,11 +1,14 @@
 PYTHON ?= python3
 MODEL ?= google-t5/t5-small
 DRAGOMAN_MODELS ?= models
+# For `make bench`: English text, one sentence a line, and its translations, each named LANGUAGE.txt or LANGUAGE=FILE.
+SOURCE ?= ../shared/data/ntrex/en.txt
+REFERENCES ?= $(addprefix $(dir $(SOURCE)),de.txt fr.txt ro.txt)
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint install
+.PHONY: run test lint bench install
 
 run: install
 	@test -f "$(DRAGOMAN_MODELS)/manifest.json" || ls "$(DRAGOMAN_MODELS)"/*/manifest.json >/dev/null 2>&1 || \
@@ -19,6 +22,10 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[bench]"
+	$(BIN)/python -m benchmarks.speed --source "$(SOURCE)" $(addprefix --reference ,$(REFERENCES)) $(BENCH_FLAGS)
 
 install: $(INSTALLED)
 
