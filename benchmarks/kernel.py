@@ -22,7 +22,7 @@ def peak_rate(threads: int) -> float:
         graph.rename(graph.op("MatMulIntegerToFloat", "x", weight, one, one, domain=CONTRIB), "y")
         path = Path(name, "product.onnx")
         graph.save(path, {"x": ("tensor(uint8)", (_ROWS, _INPUTS))}, {"y": ("tensor(float)", (_ROWS, _OUTPUTS))})
-        session = open_session(path, 1, keep_memory=True)
+        session = open_session(path, 1)
     inputs = {"x": np.ones((_ROWS, _INPUTS), np.uint8)}
 
     def seconds() -> float:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, MANIFEST_FILE
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, MANIFEST_FILE, WEIGHTS_FILE
 from dragoman.engine.tokenizer import PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE, TOKENIZER_FILE
 from dragoman_export.errors import ExportError
-from dragoman_export.graph.builder import WEIGHTS_FILE
 
 # By name and not from the manifest, since a bundle whose manifest is damaged is just the kind to be replaced.
 _BUNDLE_FILES = {

@@ -8,6 +8,7 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
+WEIGHTS_FILE = "weights.bin"
 
 Precision = Literal["int8", "fp32"]
 Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]

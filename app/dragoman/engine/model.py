@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from dragoman.engine.bundle import Bundle
 from dragoman.engine.graphs import decoder_interface, encoder_interface
-from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, Pair
-from dragoman.engine.runtime import InferenceSession, check_signature, open_session
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE, Pair
+from dragoman.engine.runtime import InferenceSession, Weights, check_signature, open_session
 from dragoman.engine.tokenizer import load_tokenizer
 
 # Past this many bytes of weights a second packed copy costs too much, and the matrix products are large enough to
@@ -36,6 +36,7 @@ class Model:
         self.name = bundle.name
         self.manifest = bundle.manifest
         self.tokenizer = load_tokenizer(bundle)
+        self._weights = Weights(bundle.folder / WEIGHTS_FILE) if WEIGHTS_FILE in self.manifest.files else None
         self._skipped = frozenset(self.manifest.tokens.skipped)
 
         # With more threads than heads, attention would split a row's keys, and its sums would depend on the batch.
@@ -50,7 +51,9 @@ class Model:
         for name, describe in ((ENCODER_FILE, encoder_interface), (DECODER_FILE, decoder_interface)):
             path = self.bundle.folder / name
             interface = describe(self.manifest.architecture, self.manifest.cache_precision)
-            sessions.append(open_session(path, threads, keep_memory=name == DECODER_FILE))
+            sessions.append(open_session(path, threads, self._weights))
+            if self._weights:
+                self._weights.release()
             check_signature(sessions[-1], path, interface.inputs | interface.outputs, interface.metadata)
         return Sessions(*sessions)
 

@@ -1,5 +1,6 @@
 """The one place that imports and configures ONNX Runtime."""
 
+import mmap
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,16 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 from onnxruntime import InferenceSession, IOBinding, OrtValue
 
-__all__ = ["VERSION", "IOBinding", "InferenceSession", "OrtValue", "Signature", "check_signature", "open_session"]
+__all__ = [
+    "VERSION",
+    "IOBinding",
+    "InferenceSession",
+    "OrtValue",
+    "Signature",
+    "Weights",
+    "check_signature",
+    "open_session",
+]
 
 VERSION: str = onnxruntime.__version__
 
@@ -23,10 +33,25 @@ Signature = tuple[str, tuple[int | None, ...]]
 onnxruntime.disable_telemetry_events()
 
 
-def open_session(path: Path, threads: int, *, keep_memory: bool) -> InferenceSession:
+class Weights:
+    """A weights file, mapped once for all of a model's sessions. It must outlive them."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        with path.open("rb") as file:
+            self.memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+
+    def release(self) -> None:
+        """Sessions pack their own copy of each matrix. Only the embeddings are read again, a page at a time."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self.memory.madvise(mmap.MADV_DONTNEED)
+
+
+def open_session(path: Path, threads: int, weights: Weights | None = None) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    options.enable_cpu_mem_arena = keep_memory  # an arena is quick, but never shrinks from its peak
+    # An arena never shrinks from its peak, and reuse holds buffers longer. malloc is as quick, and keeps less.
+    options.enable_cpu_mem_arena = options.enable_mem_reuse = False
     options.log_severity_level = 4  # failures arrive as exceptions
     # The graphs are built fused. Rewriting them would slow the start, and could expand 8-bit tables to floats.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -34,6 +59,9 @@ def open_session(path: Path, threads: int, *, keep_memory: bool) -> InferenceSes
     options.enable_mem_pattern = False
     # Otherwise one session's idle pool spins against the session that runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if weights:
+        options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
+        options.add_external_initializers_from_files_in_memory([weights.name], [weights.memory], [len(weights.memory)])
     try:
         return InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -12,7 +12,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 from dragoman.engine.runtime import Signature
 
-WEIGHTS_FILE = "weights.bin"
 CONTRIB = "com.microsoft"
 
 _INLINE_BYTES = 128 * 1024

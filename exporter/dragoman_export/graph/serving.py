@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from dragoman.engine.graphs import cache_names, decoder_interface, encoder_interface, updated
-from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, Precision, StackShape
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE, Precision, StackShape
 from dragoman_export.description import Attention, Linear, Network
 from dragoman_export.graph.blocks import Blocks
-from dragoman_export.graph.builder import CONTRIB, WEIGHTS_FILE, Graph, WeightFile
+from dragoman_export.graph.builder import CONTRIB, Graph, WeightFile
 from dragoman_export.graph.int8 import Int8Blocks
 from dragoman_export.quantise import Recipe
 
