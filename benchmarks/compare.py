@@ -38,7 +38,7 @@ class Contest:
 
     def run(self, workload: Workload, server: Server) -> dict[str, Any]:
         setup = self._best_setup(workload)
-        ours = self.ours(server, **({"beam_size": workload.beam_size} if workload.beam_size > 1 else {}))
+        ours = self.ours(server, beam_size=workload.beam_size)
         figures: dict[str, list[float]] = {"Dragoman": [], "CTranslate2": []}
         texts = {}
         with Peer(setup) as peer:

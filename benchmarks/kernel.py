@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 
 from dragoman.engine.runtime import open_session
-from dragoman_export.graph.builder import CONTRIB, Graph, WeightFile
+from dragoman_export.graph.builder import CONTRIB, Graph
 
 _ROWS, _INPUTS, _OUTPUTS, _RUNS = 512, 512, 1024, 200
 
@@ -17,7 +17,7 @@ _ROWS, _INPUTS, _OUTPUTS, _RUNS = 512, 512, 1024, 200
 def peak_rate(threads: int) -> float:
     """Multiply-adds a second, with every thread on a product whose weights stay in its cache. The best of five."""
     with tempfile.TemporaryDirectory() as name:
-        graph = Graph(WeightFile(Path(name, "weights")), 21)
+        graph = Graph(21)
         weight, one = graph.weight("weight", np.ones((_INPUTS, _OUTPUTS), np.int8)), graph.constant(1, np.float32)
         graph.rename(graph.op("MatMulIntegerToFloat", "x", weight, one, one, domain=CONTRIB), "y")
         path = Path(name, "product.onnx")

@@ -19,6 +19,7 @@ def main() -> int:
     parser.add_argument("bundle", type=Path, help="an fp32 T5 bundle, exported from the hub")
     parser.add_argument("source", type=Path, help="one sentence a line")
     parser.add_argument("--sentences", type=int, default=300, help="shared out among the bundle's pairs")
+    parser.add_argument("--beam-size", type=int, default=1)
     arguments = parser.parse_args()
 
     manifest = open_bundle(arguments.bundle).manifest
@@ -30,12 +31,14 @@ def main() -> int:
     with Translator(arguments.bundle) as translator:
         for offset, pair in enumerate(manifest.pairs):
             texts = sorted(lines[offset :: len(manifest.pairs)], key=len)
-            found = translator.translate(texts, pair.source, pair.target, raw=True, max_tokens=_MAX_TOKENS)
+            found = translator.translate(
+                texts, pair.source, pair.target, raw=True, beam_size=arguments.beam_size, max_tokens=_MAX_TOKENS
+            )
             expected = []
             for first in range(0, len(texts), _BATCH):
                 prompts = [pair.prefix + text for text in texts[first : first + _BATCH]]
                 inputs = tokenizer(prompts, padding=True, return_tensors="pt")
-                output = model.generate(**inputs, num_beams=1, max_new_tokens=_MAX_TOKENS)
+                output = model.generate(**inputs, num_beams=arguments.beam_size, max_new_tokens=_MAX_TOKENS)
                 expected += tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=False)
             for text, ours, theirs in zip(texts, found, expected, strict=True):
                 identical += ours.text == theirs

@@ -33,6 +33,7 @@ WORKLOADS = {
     "bulk-fp32": Workload("500 sentences in one request, fp32", "bulk", "fp32", 500),
     "lone": Workload("One sentence at a time, int8", "lone", "int8", 40),
     "clients": Workload(f"{CLIENTS} clients, a sentence a request, int8", "clients", "int8", 128),
+    "beam": Workload("200 sentences in one request, beam 4, int8", "bulk", "int8", 200, beam_size=4),
 }
 
 

@@ -55,6 +55,13 @@ class Catalog:
                 raise InputError(f"{name} is needed; it can be {_some(sorted(possible))}")
         return routes[0]
 
+    def bare_route(self, model: str) -> Route:
+        """A model with no pair: text goes to it as typed, without a task prefix or a tag."""
+        route = next(route for targets in self._table_of(model).values() for route in targets.values())
+        if len({pair.forced for pair in route.model.manifest.pairs}) > 1:
+            raise InputError(f"{model} must be told its languages; add source and target")
+        return Route(route.model, Pair(source="", target="", forced=route.pair.forced))
+
     def _table_of(self, model: str | None) -> _Table:
         if not model:
             return self._all

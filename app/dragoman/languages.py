@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from langcodes import Language, standardize_tag
 
-# Spellings of OPUS-MT and LibreTranslate that BCP 47 lacks or reads differently.
-_ALIASES = {"pob": "pt-BR", "pb": "pt-BR", "zt": "zh-Hant"}
+# Spellings of OPUS-MT, M2M100 and LibreTranslate that BCP 47 lacks or reads differently.
+_ALIASES = {"pob": "pt-BR", "pb": "pt-BR", "zt": "zh-Hant", "ns": "nso"}
 # Where CLDR prefers another code to the one that translation clients compare against.
 _PREFERRED = {"no": "nb", "fil": "tl"}
 _WELL_FORMED = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}")
@@ -22,20 +22,25 @@ def canonical(code: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _standardise(code: str) -> str | None:
     try:
-        tag = standardize_tag(_ALIASES.get(code, code), macro=True)
+        # A language gives way to its macrolanguage (`arb` is `ar`), except Twi, which NLLB has beside Akan.
+        tag = standardize_tag(_ALIASES.get(code, code), macro=not re.match(r"twi?($|[-_])", code))
         if not Language.get(tag).is_valid() or tag.startswith("und"):
             return None
     except ValueError:
         return None
     language, dash, rest = tag.partition("-")
-    return _PREFERRED.get(language, language) + dash + rest
+    tag = _PREFERRED.get(language, language) + dash + rest
+    # A script that goes without saying is left out. Clients do say it for Chinese.
+    bare = re.sub(r"-[A-Z][a-z]{3}\b", "", tag)
+    return bare if language != "zh" and script(bare) == script(tag) else tag
 
 
 @lru_cache(maxsize=4096)
 def _parts(tag: str) -> tuple[str, str | None, str | None]:
     """The language, the stated or likely script, and the stated region of a canonical code."""
     language = Language.get(tag, normalize=False)
-    return tag.partition("-")[0], language.maximize().script, language.territory
+    writing = language.maximize().script
+    return tag.partition("-")[0], "Kore" if writing == "Hang" else writing, language.territory
 
 
 def script(tag: str) -> str | None:

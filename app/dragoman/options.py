@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from dragoman.engine.task import MAX_BEAMS
 from dragoman.errors import InputError, first_problem
 
 
@@ -20,6 +21,10 @@ def _no_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a whole number, not true or false")
     return value
+
+
+def _within_beams(alternatives: int) -> int:
+    return min(max(alternatives, 0), MAX_BEAMS - 1)
 
 
 def _strings(value: Any) -> str | list[str]:
@@ -48,12 +53,25 @@ class Choice(BaseModel):
 
 class TranslateRequest(Choice):
     q: Texts = Field(description="A string or an array of strings. `text` is an alias.", examples=["Hello world!"])
+    beam_size: Count = Field(1, ge=1, le=MAX_BEAMS, description="1 is greedy.")
+    alternatives: Annotated[Count, AfterValidator(_within_beams)] = Field(
+        0, description=f"Up to this many other translations. More than {MAX_BEAMS - 1} counts as that."
+    )
     raw: bool = Field(False, description="Give each string to the model whole, and answer exactly what it says.")
     max_tokens: Count | None = Field(None, ge=1, description="Caps each sentence's output.", examples=[None])
 
     @property
     def texts(self) -> list[str]:
         return [self.q] if isinstance(self.q, str) else self.q
+
+    @property
+    def beams(self) -> int:
+        return max(self.beam_size, self.alternatives + 1)
+
+
+class ScoreRequest(Choice):
+    q: Text = Field(description="The source text, which goes to the model whole.", examples=["Hello world!"])
+    candidates: list[Text] = Field(min_length=1, examples=[["Hallo Welt!", "Guten Abend."]])
 
 
 Request = TypeVar("Request", bound=BaseModel)

@@ -36,17 +36,21 @@ def translate(request: TranslateRequest, route: Route, cache: SentenceCache) -> 
                     "shorten it, or leave out raw so that it is split"
                 )
             cap = min(request.max_tokens or 3 * len(source) + 20, shapes.decoder.max_tokens)
-            tasks.append(Task(source, cap, pair.forced))
+            tasks.append(Task(source, cap, pair.forced, request.beams))
 
     outcomes = iter((yield from cache.run(model, tasks)))
     translations = []
     for index, (text, found) in enumerate(zip(request.texts, spans, strict=True)):
-        parts, warnings, done = [], [], 0
-        for start, end in found:
-            best = next(outcomes)[0]
-            parts += [text[done:start], model.target_text(best.tokens)]
-            done = end
-            if not best.complete:
-                warnings.append(TranslationWarning(index, "truncated", "a translation reached its token limit"))
-        translations.append(Translation("".join(parts) + text[done:], pair.source, warnings=warnings))
+        ranked = [next(outcomes) for _ in found]
+        versions = []
+        for rank in range(request.beams if request.alternatives else 1):
+            parts, done = [], 0
+            for (start, end), outcome in zip(found, ranked, strict=True):
+                parts += [text[done:start], model.target_text(outcome[rank if rank < len(outcome) else 0].tokens)]
+                done = end
+            versions.append("".join(parts) + text[done:])
+        best, *others = dict.fromkeys(versions)
+        cut = any(not outcome[0].complete for outcome in ranked)
+        warnings = [TranslationWarning(index, "truncated", "a translation reached its token limit")] * cut
+        translations.append(Translation(best, pair.source, others[: request.alternatives], warnings))
     return translations

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-__all__ = ["Translation", "TranslationWarning"]
+__all__ = ["Score", "Translation", "TranslationWarning"]
 
 
 @dataclass(frozen=True)
@@ -20,3 +20,11 @@ class Translation:
     source: str  # the language that it was translated from
     alternatives: list[str] = field(default_factory=list)
     warnings: list[TranslationWarning] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Score:
+    text: str
+    log_prob: float  # summed over the candidate's tokens and its end token
+    tokens: int  # how many those are
+    probability: float  # the softmax of log_prob over the candidates

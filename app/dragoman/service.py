@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from dragoman import pipeline
+from dragoman import pipeline, scoring
 from dragoman.cache import SentenceCache
 from dragoman.catalog import Catalog
 from dragoman.engine.bundle import find_bundles
@@ -12,9 +12,9 @@ from dragoman.engine.model import Model
 from dragoman.engine.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman.errors import BundleError, InputError, one_line
-from dragoman.options import TranslateRequest
+from dragoman.options import ScoreRequest, TranslateRequest
 from dragoman.plans import Plan
-from dragoman.results import Translation
+from dragoman.results import Score, Translation
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,13 @@ class Service:
         return pipeline.translate(
             request, self.catalog.route(request.source, request.target, request.model), self._cache
         )
+
+    def score(self, request: ScoreRequest) -> Plan[list[Score]]:
+        if request.model and not request.source and not request.target:
+            route = self.catalog.bare_route(request.model)
+        else:
+            route = self.catalog.route(request.source, request.target, request.model)
+        return scoring.score(request, route, self._cache)
 
     def close(self) -> None:
         self.scheduler.close()

@@ -19,3 +19,4 @@ class Settings(BaseSettings):
     max_body: PositiveInt = Field(10 * 2**20, description="bytes in a request's body")
     max_characters: PositiveInt = Field(1_000_000, description="characters in a request")
     max_strings: PositiveInt = Field(10_000, description="strings in a request")
+    max_candidates: PositiveInt = Field(256, description="candidates to score in a request")

@@ -7,8 +7,8 @@ from typing import Any, Self, overload
 
 from dragoman import plans
 from dragoman.cache import DEFAULT_CACHE_SIZE
-from dragoman.options import TranslateRequest, validate
-from dragoman.results import Translation
+from dragoman.options import ScoreRequest, TranslateRequest, validate
+from dragoman.results import Score, Translation
 from dragoman.service import Service
 
 __all__ = ["Translator"]
@@ -41,6 +41,19 @@ class Translator:
         request = validate(TranslateRequest, {"q": q, "source": source, "target": target, **options})
         translations = plans.run(self._service.translate(request), self._service.scheduler)
         return translations[0] if isinstance(q, str) else translations
+
+    def score(
+        self,
+        q: str,
+        candidates: Sequence[str],
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        model: str | None = None,
+    ) -> list[Score]:
+        """How likely each candidate is, in the order given. With `model` in place of a pair, `q` gets no prefix."""
+        fields = {"q": q, "candidates": candidates, "source": source, "target": target, "model": model}
+        return plans.run(self._service.score(validate(ScoreRequest, fields)), self._service.scheduler)
 
     def close(self) -> None:
         """Stop the worker threads."""

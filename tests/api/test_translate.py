@@ -126,3 +126,21 @@ def test_the_api_reference_needs_no_network(server):
     assert all(link.startswith("/") and server.get(link).status_code == 200 for link in links)
     body = server.get("/openapi.json").json()["paths"]["/translate"]["post"]["requestBody"]
     assert "max_tokens" in body["content"]["application/json"]["schema"]["properties"]
+
+
+def test_alternatives_have_the_shape_of_the_question(server):
+    one = server.translate("Thank you very much.", target="de", alternatives=2).json()
+    assert len({one["translatedText"], *one["alternatives"]}) == 3
+    many = server.translate(["Thank you very much.", ""], target="de", alternatives="2").json()
+    assert many["alternatives"] == [one["alternatives"], []]
+    assert len(server.translate("Thank you.", target="de", alternatives=50).json()["alternatives"]) <= 7
+    assert "alternatives" not in server.translate("Thank you.", target="de", alternatives=-1, beam_size=2).json()
+    assert server.translate("Thank you.", target="de", beam_size=9).status_code == 400
+
+
+def test_score(server, t5):
+    fields = HELLO | {"candidates": ["Guten Abend.", "Hallo Welt!"]}
+    expected = {"scores": [vars(score) for score in t5.score(**fields)]}
+    assert server.post("/score", json=fields).json() == server.post("/score", data=fields).json() == expected
+    assert server.post("/score", json=HELLO).status_code == 400
+    assert server.post("/score", json=HELLO | {"candidates": ["a"] * 257}).status_code == 413

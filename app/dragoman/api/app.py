@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from dragoman.api import errors, operations, translate
+from dragoman.api import errors, operations, score, translate
 from dragoman.api.state import State
 
 
@@ -14,6 +14,6 @@ def create_app(state: State) -> FastAPI:
     app = FastAPIOffline(title="Dragoman", version=version("dragoman"), redoc_url=None)
     app.state.dragoman = state
     errors.install(app)
-    for module in (translate, operations):
+    for module in (translate, score, operations):
         app.include_router(module.router)
     return app

@@ -1,6 +1,7 @@
 """A request's fields, from JSON or a form. FastAPI's own parsing takes one encoding a route, and has no size limit."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -22,7 +23,8 @@ def documented_body(kind: type[BaseModel]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def read_fields(request: Request) -> dict[str, Any]:
+async def read_fields(request: Request, lists: Collection[str] = ()) -> dict[str, Any]:
+    """In a form, the names in `lists` may be repeated."""
     body = await _read_body(request)
     kind, options = parse_options_header(request.headers.get("content-type"))
     encoding = kind.decode("latin-1").lower()
@@ -32,7 +34,9 @@ async def read_fields(request: Request) -> dict[str, Any]:
             return _json_fields(body)
         pairs = _multipart_pairs(body, options.get(b"boundary")) if encoding == _MULTIPART else _form_pairs(body)
         # The first of a name counts, and the query string comes first. An empty field is a box left blank.
-        fields = dict(reversed(_form_pairs(request.scope["query_string"]) + pairs))
+        pairs = _form_pairs(request.scope["query_string"]) + pairs
+        fields: dict[str, Any] = dict(reversed(pairs))
+        fields |= {name: [value for key, value in pairs if key == name] for name in lists}
         return {name: value for name, value in fields.items() if value or name in ("q", "text")}
     except UnicodeError:
         raise InputError("the request is not valid UTF-8") from None

@@ -17,6 +17,7 @@ router = APIRouter(tags=["Translation"])
 
 class TranslateAnswer(BaseModel):
     translatedText: str | list[str]
+    alternatives: list[str] | list[list[str]] = []
     warnings: list[TranslationWarning] = []
 
 
@@ -44,6 +45,8 @@ async def translate(request: Request) -> JSONResponse:
         return values[0] if isinstance(asked.q, str) else values
 
     answer = {"translatedText": shaped([translation.text for translation in translations])}
+    if asked.alternatives:
+        answer["alternatives"] = shaped([translation.alternatives for translation in translations])
     if warnings := [vars(warning) for translation in translations for warning in translation.warnings]:
         answer["warnings"] = warnings
     return JSONResponse(answer)

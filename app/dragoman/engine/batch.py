@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dragoman.engine.beams import BeamSearch
 from dragoman.engine.jobs import Room, Ticket
 from dragoman.engine.manifest import Manifest
 from dragoman.engine.model import Model, Sessions
 from dragoman.engine.rows import Rows, bytes_per_token
-from dragoman.engine.search import GreedySearch, Step
+from dragoman.engine.search import GreedySearch, Scoring, Search, Step
+from dragoman.engine.task import MAX_BEAMS, Task
 
 MAX_ROWS = 64
-_MIN_ROWS = 8
 _ADDRESS_SPACE = 4 * 2**30  # reserved for one batch's caches; a large model gets fewer rows
 _SOURCE_TOKENS = 3072  # in flight in one batch, which bounds the memory that is really used
 _ENCODER_TOKENS = 256  # in one encoder run, padding included
@@ -21,13 +24,13 @@ _ENCODER_TOKENS = 256  # in one encoder run, padding included
 def _row_count(manifest: Manifest) -> int:
     encoder, decoder = manifest.architecture.encoder, manifest.architecture.decoder
     row_bytes = bytes_per_token(manifest) * (encoder.max_tokens + decoder.max_tokens)
-    return min(MAX_ROWS, max(_MIN_ROWS, _ADDRESS_SPACE // row_bytes))
+    return min(MAX_ROWS, max(MAX_BEAMS, _ADDRESS_SPACE // row_bytes))
 
 
 @dataclass(slots=True, eq=False)
 class _Sentence:
     ticket: Ticket
-    search: GreedySearch
+    search: Search
     rows: list[int]
 
 
@@ -50,15 +53,16 @@ class Batch:
 
     def admit(self, tickets: Sequence[Ticket], sessions: Sessions) -> None:
         """Encode new sentences, and give them rows."""
-        for group in _encoder_groups(tickets):
-            caches = self._model.encode([ticket.task.source for ticket in group], sessions)
-            for ticket, cache in zip(group, caches, strict=True):
-                rows = list(range(self.live_rows, self.live_rows + ticket.task.rows))
-                sentence = _Sentence(ticket, GreedySearch(ticket.task, self._model.manifest.tokens), rows)
-                self._sentences.append(sentence)
-                for row in rows:
-                    self._rows.fill(row, cache)
-                    self._owners.append(sentence)
+        caches: dict[tuple[int, ...], NDArray[Any]] = {}
+        for group in _encoder_groups({ticket.task.source for ticket in tickets}):
+            caches.update(zip(group, self._model.encode(group, sessions), strict=True))
+        for ticket in tickets:
+            rows = list(range(self.live_rows, self.live_rows + ticket.task.beams))
+            sentence = _Sentence(ticket, _search_for(ticket.task, self._model.manifest), rows)
+            self._sentences.append(sentence)
+            for row in rows:
+                self._rows.fill(row, caches[ticket.task.source])
+                self._owners.append(sentence)
 
     def step(self, sessions: Sessions) -> None:
         """Give every sentence its next token, and let go of those that are finished or no longer wanted."""
@@ -66,8 +70,10 @@ class Batch:
         leaving = []
         for sentence in self._sentences:
             ticket, search = sentence.ticket, sentence.search
-            for row, token in zip(sentence.rows, search.advance(step, sentence.rows), strict=True):
-                self._rows.tokens[row] = token
+            for row, move in zip(sentence.rows, search.advance(step, sentence.rows), strict=True):
+                self._rows.tokens[row] = move.token
+                if move.parent is not None:
+                    self._rows.branch(move.parent, row, move.shared)
             if search.outcome is not None:
                 ticket.job.finish(ticket.index, search.outcome)
             if search.outcome is not None or ticket.job.future.done():
@@ -93,12 +99,20 @@ class Batch:
                 owner.rows[owner.rows.index(last)] = row
 
 
-def _encoder_groups(tickets: Sequence[Ticket]) -> Iterator[list[Ticket]]:
-    group: list[Ticket] = []
-    for ticket in sorted(tickets, key=lambda ticket: -len(ticket.task.source)):
-        if group and (len(group) + 1) * len(group[0].task.source) > _ENCODER_TOKENS:
+def _search_for(task: Task, manifest: Manifest) -> Search:
+    if task.candidate is not None:
+        return Scoring(task, manifest.tokens)
+    if task.beams > 1:
+        return BeamSearch(task, manifest.tokens, manifest.beam_rules)
+    return GreedySearch(task, manifest.tokens)
+
+
+def _encoder_groups(sources: set[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
+    group: list[tuple[int, ...]] = []
+    for source in sorted(sources, key=len, reverse=True):
+        if group and (len(group) + 1) * len(group[0]) > _ENCODER_TOKENS:
             yield group
             group = []
-        group.append(ticket)
+        group.append(source)
     if group:
         yield group

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from dragoman.engine.manifest import FORMAT_VERSION, MANIFEST_FILE, Manifest
+from dragoman.engine.manifest import FORMAT_VERSION, MANIFEST_FILE, PORTABLE_FOLDER, Manifest
 from dragoman.errors import BundleError, first_problem
 
 
@@ -17,9 +17,15 @@ class Bundle:
     folder: Path
     manifest: Manifest
 
+    @property
+    def serving_files(self) -> dict[str, str]:
+        """The checksums of the files that serving needs. The portable graphs may be taken away."""
+        return {
+            name: digest for name, digest in self.manifest.files.items() if not name.startswith(f"{PORTABLE_FOLDER}/")
+        }
+
     def check_files(self) -> None:
-        """Compare every file with its checksum."""
-        for name, expected in self.manifest.files.items():
+        for name, expected in self.serving_files.items():
             path = self.folder / name
             try:
                 intact = checksum(path) == expected

@@ -17,7 +17,7 @@ class Job:
         self.future: Future[list[Outcome]] = Future()
         # Longest first: neighbours then pad little in the encoder, and no long sentence is left to run alone.
         self.waiting = deque(sorted(range(len(tasks)), key=lambda index: -len(tasks[index].source)))
-        self.waiting_rows = sum(task.rows for task in tasks)
+        self.waiting_rows = sum(task.beams for task in tasks)
         self._outcomes: dict[int, Outcome] = {}
 
     def finish(self, index: int, outcome: Outcome) -> None:
@@ -73,13 +73,13 @@ class JobQueue:
                 self.waiting_rows -= self._jobs.popleft().waiting_rows
                 continue
             task = job.tasks[job.waiting[0]]
-            rows += task.rows
-            tokens += task.rows * len(task.source)
+            rows += task.beams
+            tokens += task.beams * len(task.source)
             if rows > room.rows or (tokens > room.tokens and (tickets or not room.empty)):
                 break
             tickets.append(Ticket(self._jobs.popleft(), job.waiting.popleft()))
-            job.waiting_rows -= task.rows
-            self.waiting_rows -= task.rows
+            job.waiting_rows -= task.beams
+            self.waiting_rows -= task.beams
             if job.waiting:
                 self._jobs.append(job)
         return tickets

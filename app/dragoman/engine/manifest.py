@@ -8,6 +8,7 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
+PORTABLE_FOLDER = "portable"
 WEIGHTS_FILE = "weights.bin"
 
 Precision = Literal["int8", "fp32"]
@@ -50,6 +51,7 @@ class Architecture(Record):
     norm_epsilon: float
     activation: Activation
     positions: Literal["relative", "absolute"]
+    positionless_token: int | None = None  # takes the last row of the position table, which is zeros
     embedding_scale: float = 1.0
     output_scale: float = 1.0
 
@@ -65,6 +67,14 @@ class Tokens(Record):
     banned: tuple[NonNegativeInt, ...] = ()
     skipped: tuple[NonNegativeInt, ...] = ()  # left out of decoded text
     force_end: bool = False  # the last token that the cap allows is always `end`
+
+
+class BeamRules(Record):
+    """The checkpoint's generation settings that only beam search feels."""
+
+    length_penalty: float = 1.0
+    early_stopping: bool | Literal["never"] = False
+    renormalise: bool = False
 
 
 class Pair(Record):
@@ -93,6 +103,7 @@ class Manifest(Record):
     architecture: Architecture
     tokenizer: TokenizerKind
     tokens: Tokens
+    beam_rules: BeamRules
     pairs: tuple[Pair, ...]
     language_names: dict[str, str]
     onnxruntime_version: str

@@ -42,7 +42,7 @@ class Model:
         # With more threads than heads, attention would split a row's keys, and its sums would depend on the batch.
         width = min(threads, self.manifest.architecture.decoder.heads)
         self.wide = self._open(width)
-        large = sum((bundle.folder / name).stat().st_size for name in self.manifest.files) > _LARGE_MODEL
+        large = sum((bundle.folder / name).stat().st_size for name in bundle.serving_files) > _LARGE_MODEL
         self.narrow = self.wide if large or width == 1 else self._open(1)
         self.threads_per_worker = width if large else 1
 

@@ -96,6 +96,10 @@ class Rows:
             array[destination] = array[origin]
         self.release(origin)
 
+    def branch(self, parent: int, row: int, shared: int) -> None:
+        """Give a row the history of another with the same source. Their first `shared` positions are alike already."""
+        self.target.copy(parent, row, self.positions[parent], shared)
+
     def release(self, row: int) -> None:
         self.source.release(row, self.source_ends[row] + 1)
         self.target.release(row, self.positions[row])

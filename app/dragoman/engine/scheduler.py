@@ -127,7 +127,7 @@ class Scheduler:
             return []
         tickets = lane.queue.take(room, math.ceil(total / sharers) - live)
         if tickets:
-            lane.rows[worker] = live + sum(ticket.task.rows for ticket in tickets)
+            lane.rows[worker] = live + sum(ticket.task.beams for ticket in tickets)
             if lane.queue.waiting_rows:
                 self._changed.notify_all()
         return tickets

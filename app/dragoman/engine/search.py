@@ -1,18 +1,53 @@
 """Choosing tokens from logits, as Transformers' generate() does."""
 
+from typing import NamedTuple, Protocol
+
 import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.manifest import Tokens
 from dragoman.engine.task import Hypothesis, Outcome, Task
 
+Floats = NDArray[np.float32]
+
 
 class Step:
-    """One decoder step's logits, [rows, vocabulary], with the work that all rows share done once."""
+    """One decoder step's logits, [rows, vocabulary], with the banned tokens at minus infinity."""
 
-    def __init__(self, logits: NDArray[np.float32], banned: NDArray[np.intp]) -> None:
+    def __init__(self, logits: Floats, banned: NDArray[np.intp]) -> None:
+        self.logits = logits
+        self._banned = banned
+        self._banned_logits = logits[:, banned]
         logits[:, banned] = -np.inf
-        self.best: list[int] = logits.argmax(axis=1).tolist()
+
+    def unbanned(self, rows: list[int]) -> Floats:
+        """A copy of some rows, as the model gave them."""
+        logits = self.logits[rows]
+        logits[:, self._banned] = self._banned_logits[rows]
+        return logits
+
+
+class Move(NamedTuple):
+    """A row's next input, and where its history is to come from if it has left its own."""
+
+    token: int
+    parent: int | None = None  # a row of the batch
+    shared: int = 0  # how many positions the two have in common already
+
+
+class Search(Protocol):
+    outcome: Outcome | None  # set when the search is over
+
+    def advance(self, step: Step, rows: list[int]) -> list[Move]:
+        """Give a move for each of the search's rows."""
+
+
+def log_sum_exp(logits: Floats) -> Floats:
+    """Of each row. It overwrites `logits`, which saves passes over a large vocabulary."""
+    peaks = logits.max(axis=1)
+    logits -= peaks[:, None]
+    total: Floats = np.log(np.exp(logits, out=logits).sum(axis=1)) + peaks
+    return total
 
 
 class GreedySearch:
@@ -22,14 +57,35 @@ class GreedySearch:
         self._tokens: list[int] = []
         self.outcome: Outcome | None = None
 
-    def advance(self, step: Step, rows: list[int]) -> list[int]:
-        """Give the next input of each row, and set `outcome` when the search is over."""
+    def advance(self, step: Step, rows: list[int]) -> list[Move]:
         task, tokens = self._task, self._tokens
-        token = task.forced[len(tokens)] if len(tokens) < len(task.forced) else step.best[rows[0]]
+        token = task.forced[len(tokens)] if len(tokens) < len(task.forced) else int(step.logits[rows[0]].argmax())
         complete = token == self._special.end
         last = len(tokens) + 1 == task.max_tokens
         if not complete and not (last and self._special.force_end):
             tokens.append(token)
         if complete or last:
             self.outcome = [Hypothesis(tokens[len(task.forced) :], complete)]
-        return [token]
+        return [Move(token)]
+
+
+class Scoring:
+    """Feeds a candidate and sums its log-probabilities, over the whole vocabulary: no token is banned."""
+
+    def __init__(self, task: Task, special: Tokens) -> None:
+        self._candidate = task.candidate or ()
+        self._tokens = (*task.forced, *self._candidate, special.end)
+        self._unscored = len(task.forced)
+        self._position = 0
+        self._log_prob = 0.0
+        self.outcome: Outcome | None = None
+
+    def advance(self, step: Step, rows: list[int]) -> list[Move]:
+        token = self._tokens[self._position]
+        if self._position >= self._unscored:
+            logits = step.unbanned(rows)
+            self._log_prob += float(logits[0, token]) - float(log_sum_exp(logits)[0])
+        self._position += 1
+        if self._position == len(self._tokens):
+            self.outcome = [Hypothesis(self._candidate, True, self._log_prob)]
+        return [Move(token)]

@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+MAX_BEAMS = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Task:
     source: tuple[int, ...]
     max_tokens: int  # as Transformers' max_new_tokens: it counts forced tokens and the end token
     forced: tuple[int, ...] = ()
-
-    @property
-    def rows(self) -> int:
-        return 1
+    beams: int = 1
+    candidate: tuple[int, ...] | None = None  # don't search: score these tokens, which follow the forced ones
 
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
     tokens: Sequence[int]  # without the start token, the forced ones and the end token
     complete: bool  # False when the cap ended it
+    log_prob: float | None = None  # of a candidate, with its end token
 
 
 # A task's hypotheses, best first.

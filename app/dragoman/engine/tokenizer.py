@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import sentencepiece
 import tokenizers
 
 from dragoman.engine.bundle import Bundle, damaged
+from dragoman.engine.manifest import Tokens
 from dragoman.errors import one_line
 
 TOKENIZER_FILE = "tokenizer.json"
@@ -23,7 +25,12 @@ class Tokenizer(Protocol):
 
     def encode(self, text: str) -> list[int]: ...
 
+    def encode_target(self, text: str) -> list[int]: ...
+
     def decode(self, ids: Sequence[int]) -> str: ...
+
+    def piece(self, token: int) -> str:
+        """A target token's spelling, with ▁ for a space. It is empty for a spare row of the output layer."""
 
 
 class PipelineTokenizer:
@@ -37,33 +44,59 @@ class PipelineTokenizer:
         ids: list[int] = self._pipeline.encode(text, add_special_tokens=False).ids
         return ids
 
+    def encode_target(self, text: str) -> list[int]:
+        return self.encode(text)
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._pipeline.decode(ids))
+
+    def piece(self, token: int) -> str:
+        return self._pipeline.id_to_token(token) or ""
 
 
 class PieceTokenizer:
     """SentencePiece cuts the text, and a table numbers the pieces: SentencePiece's own ids are not the model's."""
 
-    def __init__(self, folder: Path, unknown: int) -> None:
+    def __init__(self, folder: Path, tokens: Tokens) -> None:
         self._source_model = sentencepiece.SentencePieceProcessor(str(folder / SOURCE_MODEL_FILE))
         self._target_model = sentencepiece.SentencePieceProcessor(str(folder / TARGET_MODEL_FILE))
         table = json.loads((folder / PIECES_FILE).read_bytes())
         self._source_ids: dict[str, int] = table["source"]
         self._target_pieces: list[str] = table["target"]
-        self._unknown = unknown
+        self._unknown = tokens.source_unknown
+        self._reserved: list[str] = table["reserved"]
         # Words that a fine-tune added to the vocabulary are matched whole, before SentencePiece sees the rest.
         added = sorted(table["added"], key=len, reverse=True)
         self._added = re.compile(f"({'|'.join(map(re.escape, added))})" if added else "(?!)")
 
     def encode(self, text: str) -> list[int]:
+        return [self._source_ids.get(piece, self._unknown) for piece in self._cut(text, self._source_model)]
+
+    def encode_target(self, text: str) -> list[int]:
+        ids, unknown = self._target_ids
+        return [ids.get(piece, unknown) for piece in self._cut(text, self._target_model)]
+
+    @cached_property
+    def _target_ids(self) -> tuple[dict[str, int], int]:
+        """The ids that text can spell, and the unknown token's. Only scoring needs them."""
+        ids = {piece: index for index, piece in enumerate(self._target_pieces)}
+        unknown = ids.get("<unk>", self._unknown)
+        for piece in self._reserved:
+            ids.pop(piece, None)
+        return ids, unknown
+
+    def _cut(self, text: str, model: Any) -> list[str]:
         pieces: list[str] = []
         for index, part in enumerate(self._added.split(text)):
-            pieces += [part] if index % 2 else self._source_model.encode(part, out_type=str)
-        return [self._source_ids.get(piece, self._unknown) for piece in pieces]
+            pieces += [part] if index % 2 else model.encode(part, out_type=str)
+        return pieces
 
     def decode(self, ids: Sequence[int]) -> str:
         text: str = self._target_model.decode_pieces([self._target_pieces[token] for token in ids]) if ids else ""
         return text.replace("▁", " ").strip()
+
+    def piece(self, token: int) -> str:
+        return self._target_pieces[token]
 
 
 def load_tokenizer(bundle: Bundle) -> Tokenizer:
@@ -71,7 +104,7 @@ def load_tokenizer(bundle: Bundle) -> Tokenizer:
     try:
         if pipeline:
             return PipelineTokenizer(bundle.folder)
-        return PieceTokenizer(bundle.folder, bundle.manifest.tokens.source_unknown)
+        return PieceTokenizer(bundle.folder, bundle.manifest.tokens)
     except Exception as error:  # `tokenizers` raises nothing narrower
         path = bundle.folder / (TOKENIZER_FILE if pipeline else PIECES_FILE)
         raise damaged(path, f"can't be loaded ({one_line(error)})") from error
