@@ -8,7 +8,7 @@ REFERENCES ?= $(addprefix $(dir $(SOURCE)),de.txt fr.txt ro.txt)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint bench install
+.PHONY: run test test-hub lint bench install
 
 run: install
 	@test -f "$(DRAGOMAN_MODELS)/manifest.json" || ls "$(DRAGOMAN_MODELS)"/*/manifest.json >/dev/null 2>&1 || \
@@ -17,6 +17,10 @@ run: install
 
 test: install
 	$(BIN)/pytest
+
+# Downloads about 1.2 GB of OPUS-MT models.
+test-hub: install
+	$(BIN)/pytest -m hub
 
 lint: install
 	$(BIN)/ruff check .

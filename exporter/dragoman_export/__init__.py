@@ -1,3 +1,25 @@
 """Turns Hugging Face translation checkpoints into Dragoman bundles. The command is `dragoman-export`."""
 
-__all__: list[str] = []
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dragoman_export.portable.files import export_marian_decoder_to_onnx, export_marian_encoder_to_onnx
+    from dragoman_export.portable.generate import generate_with_onnx
+    from dragoman_export.portable.reference import MarianDecoderONNX, MarianEncoderONNX
+
+__all__ = [
+    "MarianDecoderONNX",
+    "MarianEncoderONNX",
+    "export_marian_decoder_to_onnx",
+    "export_marian_encoder_to_onnx",
+    "generate_with_onnx",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command and `generate_with_onnx` can start without torch.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "generate" if name.startswith("generate") else "files" if name.startswith("export") else "reference"
+    return getattr(import_module(f"dragoman_export.portable.{module}"), name)

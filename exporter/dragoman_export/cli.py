@@ -25,6 +25,8 @@ def _parser() -> Parser:
     flag("--prefix", "T5's task prefix, as typed, for each --pair", action="append", default=[], metavar="TEXT")
     flag("--test_sentence", "verify this too, and show it; repeatable", action="append", default=[], metavar="TEXT")
     flag("--skip_test", "don't verify the bundle", action="store_true")
+    flag("--portable", "also write graphs in standard operators, for other runtimes", action="store_true")
+    flag("--opset_version", "their opset, 16 or later (default: 17); implies --portable", type=int, metavar="N")
     flag("--force", "replace the bundle that is there", action="store_true")
     return parser
 
@@ -36,6 +38,7 @@ def _export(arguments: argparse.Namespace) -> None:
 
         from dragoman_export.export import ExportOptions, export
         from dragoman_export.pairs import parse_pairs
+        from dragoman_export.portable.files import DEFAULT_OPSET
     except ModuleNotFoundError as error:
         raise ExportError(f"exporting needs {error.name}; install Dragoman with its [export] extra") from error
 
@@ -49,6 +52,9 @@ def _export(arguments: argparse.Namespace) -> None:
         test_sentences=arguments.test_sentence,
         skip_test=arguments.skip_test,
         force=arguments.force,
+        portable_opset=DEFAULT_OPSET
+        if arguments.portable and arguments.opset_version is None
+        else arguments.opset_version,
     )
     export(options, partial(print, flush=True))
 

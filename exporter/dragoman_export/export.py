@@ -1,5 +1,6 @@
 """An export from start to finish: load, describe, write, verify, and put in place."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,16 +8,17 @@ from pathlib import Path
 
 from dragoman.engine import runtime
 from dragoman.engine.bundle import checksum
-from dragoman.engine.manifest import MANIFEST_FILE, Manifest, Pair, Precision, Tokens, Verification
+from dragoman.engine.manifest import MANIFEST_FILE, PORTABLE_FOLDER, Manifest, Pair, Precision, Tokens, Verification
 from dragoman_export.calibrate import calibrate
 from dragoman_export.checkpoint import Checkpoint, load_checkpoint
 from dragoman_export.description import Network
 from dragoman_export.errors import ExportError
 from dragoman_export.families import FAMILIES
-from dragoman_export.generation import drop_unsupported_settings, special_tokens
+from dragoman_export.generation import beam_rules, drop_unsupported_settings, special_tokens
 from dragoman_export.graph.heads import pad_heads
 from dragoman_export.graph.serving import cache_precision, write_serving_graphs
 from dragoman_export.pairs import WantedPair, check_distinct, language_name
+from dragoman_export.portable.files import check_opset, write_portable
 from dragoman_export.quantise import Recipe
 from dragoman_export.samples import Sample, make_samples
 from dragoman_export.staging import check_destination, staged
@@ -36,13 +38,16 @@ class ExportOptions:
     test_sentences: Sequence[str] = ()
     skip_test: bool = False
     force: bool = False
+    portable_opset: int | None = None
 
 
 def export(options: ExportOptions, say: Callable[[str], None]) -> None:
     check_destination(options.output_dir, options.force)
+    if options.portable_opset is not None:
+        check_opset(options.portable_opset)
     say(f"Loading {options.model_name}")
     checkpoint = load_checkpoint(options.model_name, options.revision, FAMILIES)
-    say(f"Licence: {checkpoint.source.licence or 'not stated by the checkpoint'}")
+    say(_licence_line(checkpoint.source.licence))
     if dropped := drop_unsupported_settings(checkpoint.model):
         say(f"Note: the bundle decodes, and is verified, without the checkpoint's {', '.join(dropped)}")
     family = FAMILIES[checkpoint.source.family]
@@ -60,11 +65,18 @@ def export(options: ExportOptions, say: Callable[[str], None]) -> None:
             architecture=network.architecture,
             tokenizer=family.write_tokenizer(checkpoint.tokenizer, network.architecture, folder),
             tokens=tokens,
+            beam_rules=beam_rules(checkpoint.model),
             pairs=tuple(pairs),
             language_names={code: language_name(code) for code in _languages(pairs)},
             onnxruntime_version=runtime.VERSION,
             verification=Verification(status="skipped"),
         )
+        if opset := options.portable_opset:
+            say(f"Writing the portable graphs: opset {opset}")
+            model, tokenizer = checkpoint.model, checkpoint.tokenizer
+            difference = write_portable(model, tokenizer, folder / PORTABLE_FOLDER, opset, check=not options.skip_test)
+            if not options.skip_test:
+                say(f"Verifying: largest difference from Transformers {difference:.1e}")
         samples, report = [], None
         if not options.skip_test:
             say("Translating the verification's inputs with Transformers")
@@ -109,6 +121,12 @@ def _recipes(
     calibration = calibrate(checkpoint.model, network, samples, tokens)
     yield "int8", Recipe(calibration)
     yield "int8, with the cache and the feed-forward output layers in fp32", Recipe(calibration, careful=True)
+
+
+def _licence_line(licence: str | None) -> str:
+    if licence and re.search(r"\bnc\b|non.?commercial", licence, re.IGNORECASE):
+        return f"Licence: {licence}. It forbids commercial use of this model, and so of the bundle."
+    return f"Licence: {licence or 'not stated by the checkpoint; look it up before you use the model'}"
 
 
 def _languages(pairs: Sequence[Pair]) -> list[str]:

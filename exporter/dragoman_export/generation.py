@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dragoman.engine.manifest import Tokens
+from dragoman.engine.manifest import BeamRules, Tokens
 from dragoman_export.errors import ExportError
 
 # Settings that change generate()'s output and that the engine lacks, with the value that switches each off.
@@ -54,6 +54,15 @@ def special_tokens(model: Any, tokenizer: Any) -> Tokens:
         banned=tuple(banned),
         skipped=tuple(sorted(tokenizer.all_special_ids)),
         force_end=forced_end is not None,
+    )
+
+
+def beam_rules(model: Any) -> BeamRules:
+    settings = model.generation_config
+    return BeamRules(
+        length_penalty=1.0 if settings.length_penalty is None else settings.length_penalty,
+        early_stopping=settings.early_stopping or False,
+        renormalise=bool(settings.renormalize_logits),
     )
 
 

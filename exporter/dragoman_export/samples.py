@@ -80,10 +80,10 @@ def _sentences(pairs: Sequence[Pair], purpose: str, chance: random.Random) -> li
 
 def _generate(model: Any, tasks: Sequence[Task], tokens: Tokens) -> list[list[int]]:
     outputs: dict[int, list[int]] = {}
-    groups: dict[tuple[Sequence[int], bool], list[int]] = {}
+    groups: dict[bool, list[int]] = {}
     for index, task in enumerate(tasks):
-        groups.setdefault((task.forced, len(task.source) > 64), []).append(index)  # keep long ones from padding all
-    for (forced, _), indices in groups.items():
+        groups.setdefault(len(task.source) > 64, []).append(index)  # keep long ones from padding all
+    for indices in groups.values():
         sources = [torch.tensor(tasks[index].source) for index in indices]
         pad = torch.nn.utils.rnn.pad_sequence
         generated = model.generate(
@@ -93,8 +93,8 @@ def _generate(model: Any, tasks: Sequence[Task], tokens: Tokens) -> list[list[in
             cache=EncoderDecoderCache(DynamicCache(), DynamicCache()),
             num_beams=1,
             num_return_sequences=1,
-            max_new_tokens=tasks[0].max_tokens,
-            forced_bos_token_id=forced[0] if forced else None,
+            decoder_input_ids=torch.tensor([[tokens.start, *tasks[index].forced] for index in indices]),
+            max_new_tokens=tasks[0].max_tokens - len(tasks[0].forced),
         )
         for index, row in zip(indices, generated[:, 1:].tolist(), strict=True):
             outputs[index] = row[: row.index(tokens.end) + 1] if tokens.end in row else row

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, MANIFEST_FILE, WEIGHTS_FILE
+from dragoman.engine.manifest import DECODER_FILE, ENCODER_FILE, MANIFEST_FILE, PORTABLE_FOLDER, WEIGHTS_FILE
 from dragoman.engine.tokenizer import PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE, TOKENIZER_FILE
 from dragoman_export.errors import ExportError
 
@@ -14,6 +14,8 @@ from dragoman_export.errors import ExportError
 _BUNDLE_FILES = {
     *(MANIFEST_FILE, ENCODER_FILE, DECODER_FILE, WEIGHTS_FILE),
     *(TOKENIZER_FILE, PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE),
+    PORTABLE_FOLDER,
+    *(f"{PORTABLE_FOLDER}/{name}{ending}" for name in (ENCODER_FILE, DECODER_FILE) for ending in ("", ".data")),
 }
 
 

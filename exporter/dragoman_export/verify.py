@@ -63,7 +63,7 @@ def verify(folder: Path, checkpoint: Checkpoint, samples: Sequence[Sample]) -> R
         )
         passed = divergence <= MOST_DIVERGENCE  # false for NaN too
     translations = [
-        (_reference_text(checkpoint, _content(sample, model)), model.target_text(output.tokens))
+        (_reference_text(model, checkpoint, _content(sample, model)), model.target_text(output.tokens))
         for sample, output in zip(samples, outputs, strict=True)
     ]
     problem = _tokenizer_problem(model, checkpoint, samples) or (None if passed else summary)
@@ -75,7 +75,9 @@ def _content(sample: Sample, model: Model) -> list[int]:
     return [token for token in sample.output[len(sample.task.forced) :] if token != model.manifest.tokens.end]
 
 
-def _reference_text(checkpoint: Checkpoint, ids: list[int]) -> str:
+def _reference_text(model: Model, checkpoint: Checkpoint, ids: list[int]) -> str:
+    # Spare rows, and M2M100's language tokens, are no text, though some of Transformers' tokenizers spell them out.
+    ids = [token for token in ids if model.tokenizer.piece(token)]
     return str(checkpoint.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
 
@@ -86,8 +88,8 @@ def _tokenizer_problem(model: Model, checkpoint: Checkpoint, samples: Sequence[S
         comparable = text is not None and not any(token in text for token in checkpoint.tokenizer.all_special_tokens)
         if comparable and model.source_ids(text or "", sample.pair) != sample.task.source:
             return f"the tokenizer cuts {text!r} differently from Transformers'"
-        if model.target_text(ids) != _reference_text(checkpoint, ids):
-            return f"the tokenizer gives {model.target_text(ids)!r} for {_reference_text(checkpoint, ids)!r}"
+        if model.target_text(ids) != _reference_text(model, checkpoint, ids):
+            return f"the tokenizer gives {model.target_text(ids)!r} for {_reference_text(model, checkpoint, ids)!r}"
     return None
 
 

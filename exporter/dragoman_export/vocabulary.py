@@ -55,6 +55,7 @@ def write_pieces(
     table = {
         "source": {piece: index for piece, index in {**vocabularies[0], **added}.items() if piece not in hidden},
         "target": [target_pieces.get(index, "") for index in range(architecture.decoder.vocabulary)],
+        "reserved": sorted(hidden),
         "added": sorted(added.keys() - hidden),
     }
     (folder / PIECES_FILE).write_text(json.dumps(table, ensure_ascii=False), encoding="utf-8")

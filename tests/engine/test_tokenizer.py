@@ -16,7 +16,7 @@ AWKWARD = [
 ]
 
 
-@pytest.fixture(params=["marian", "marian-separate", "marian-opus", "mt5", "t5-small"])
+@pytest.fixture(params=["marian", "marian-separate", "marian-opus", "mt5", "m2m100", "nllb", "t5-small"])
 def both(request, zoo):
     model, specimen = Model(open_bundle(zoo.bundle(request.param)), 1), SPECIMENS[request.param]
     pair = next(pair for pair in model.manifest.pairs if (pair.source, pair.target) == ("en", specimen.target))
@@ -29,6 +29,7 @@ def check_agreement(both, texts):
         assert list(model.source_ids(text, pair)) == reference.tokenizer(prompt + text).input_ids
         target = reference.tokenizer(text_target=text).input_ids
         assert model.target_text(target) == reference.decode(target)
+        assert [*pair.forced, *model.tokenizer.encode_target(text), model.manifest.tokens.end] == target
 
 
 def test_agrees_with_transformers(both):
@@ -40,7 +41,9 @@ def test_agrees_with_transformers_on_news(both):
         check_agreement(both, (shared_data("ntrex") / f"{language}.txt").read_text("utf-8").splitlines())
 
 
-@pytest.mark.parametrize("text", ["a </s> b", "<pad>", "x</s>", "<extra_id_0> y", ">>pob<< z", "special </s>"])
+@pytest.mark.parametrize(
+    "text", ["a </s> b", "<pad>", "x</s>", "<extra_id_0> y", ">>pob<< z", "__fr__ deu_Latn", "special </s>"]
+)
 def test_a_special_token_in_text_stays_text(both, text):
     model, _, reference, _ = both
     special = {*reference.tokenizer.all_special_ids, *(token for pair in model.manifest.pairs for token in pair.before)}

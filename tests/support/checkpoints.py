@@ -14,6 +14,8 @@ from importlib import resources
 import sentencepiece
 import torch
 import transformers
+from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES as M2M100_CODES
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_CODES
 
 CORPUS = [
     line
@@ -177,3 +179,51 @@ def make_mt5(folder):
     model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.1)
     save_as_bin(train(model, load_tokenizer(folder), ["to German: "]), folder, torch.bfloat16)
     edit_json(folder / "config.json", tie_word_embeddings=False)
+
+
+def _save_multilingual(folder, tokenizer, size):
+    torch.manual_seed(0)
+    sizes = {"layers": 2, "attention_heads": 3, "ffn_dim": 64, "layerdrop": 0.0}
+    config = transformers.M2M100Config(
+        vocab_size=size,
+        d_model=48,
+        max_position_embeddings=160,
+        dropout=0.0,
+        attention_dropout=0.0,
+        init_std=0.08,
+        **{f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in sizes.items()},
+    )
+    model = train(transformers.M2M100ForConditionalGeneration(config), tokenizer)
+    model.generation_config.update(num_beams=5, early_stopping=True, length_penalty=0.8)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def _fairseq_vocabulary(path):
+    pieces = train_pieces(path, model_type="bpe")
+    return {piece: index for index, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces[3:]])}
+
+
+def make_m2m100(folder):
+    vocabulary = _fairseq_vocabulary(folder / "sentencepiece.bpe.model")
+    (folder / "vocab.json").write_text(json.dumps(vocabulary))
+    codes = [f"__{code}__" for code in M2M100_CODES["m2m100"]]
+    files = (str(folder / "vocab.json"), str(folder / "sentencepiece.bpe.model"))
+    _save_multilingual(
+        folder,
+        transformers.M2M100Tokenizer(*files, additional_special_tokens=codes, src_lang="en", tgt_lang="de"),
+        len(vocabulary) + 108,
+    )
+
+
+def make_nllb_tokenizer(folder):
+    _fairseq_vocabulary(folder / "sentencepiece.bpe.model")
+    return transformers.NllbTokenizer.from_pretrained(
+        folder, extra_special_tokens=NLLB_CODES, src_lang="eng_Latn", tgt_lang="deu_Latn"
+    )
+
+
+def make_nllb(folder):
+    tokenizer = make_nllb_tokenizer(folder)
+    _save_multilingual(folder, tokenizer, len(tokenizer) + 2)
+    (folder / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")

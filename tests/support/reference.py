@@ -7,15 +7,20 @@ from tests.support.checkpoints import load_tokenizer
 
 
 class Reference:
-    def __init__(self, checkpoint):
+    def __init__(self, checkpoint, forced=None):
         self.tokenizer = load_tokenizer(checkpoint)
         self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint, dtype=torch.float32).eval()
+        self.forced = [self.tokenizer.convert_tokens_to_ids(forced)] if forced else []
 
     def tokens(self, text, max_tokens, **options):
-        """The output without its start and end tokens."""
+        """The output without its start, forced and end tokens."""
         inputs = self.tokenizer(text, return_tensors="pt")
-        output = self.model.generate(**inputs, max_new_tokens=max_tokens, **{"num_beams": 1, **options})[0, 1:].tolist()
-        return output[:-1] if output[-1] == self.model.generation_config.eos_token_id else output
+        output = self.generate(inputs, max_new_tokens=max_tokens, **options)[0, 1 + len(self.forced) :].tolist()
+        return output[:-1] if output[-1:] == [self.model.generation_config.eos_token_id] else output
+
+    def generate(self, inputs, **options):
+        forced = {"forced_bos_token_id": self.forced[0]} if self.forced else {}
+        return self.model.generate(**inputs, **{"num_beams": 1, **forced, **options})
 
     def text(self, text, max_tokens, **options):
         return self.decode(self.tokens(text, max_tokens, **options))

@@ -34,6 +34,7 @@ class Specimen:
     target: str
     prompt: str  # what a user of Transformers puts before the text, for `target`
     flags: tuple = ()
+    forced: str | None = None  # the token that such a user forces first
 
 
 SPECIMENS = {
@@ -43,6 +44,8 @@ SPECIMENS = {
         lambda folder: checkpoints.make_marian_opus(folder, shared_data("opus-tokenizer")), "pt", ">>por<< "
     ),
     "mt5": Specimen(checkpoints.make_mt5, "de", "to German: ", ("--pair", "en-de", "--prefix", "to German: ")),
+    "m2m100": Specimen(checkpoints.make_m2m100, "de", "", forced="__de__"),
+    "nllb": Specimen(checkpoints.make_nllb, "de", "", forced="deu_Latn"),
     "t5-small": Specimen("google-t5/t5-small", "de", "translate English to German: "),
     "flan-t5-small": Specimen("google/flan-t5-small", "de", "translate English to German: "),
 }
@@ -73,7 +76,7 @@ class Zoo:
         self._checkpoints = _fresh(root, "checkpoints", *recipes)
         code = ("tests/support/zoo.py", "exporter/**/*.py", "app/dragoman/engine/*.py", "app/dragoman/languages.py")
         self._bundles = _fresh(root, "bundles", *recipes, *code)
-        self.reference = cache(lambda name: Reference(self.checkpoint(name)))
+        self.reference = cache(lambda name: Reference(self.checkpoint(name), SPECIMENS[name].forced))
 
     def checkpoint(self, name):
         make, folder = SPECIMENS[name].make, self._checkpoints / name

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from dragoman.engine.manifest import Architecture, Pair, TokenizerKind
 from dragoman_export.description import Network
-from dragoman_export.families import marian, t5
+from dragoman_export.families import m2m100, marian, t5
 from dragoman_export.pairs import WantedPair
 
 
@@ -23,4 +23,4 @@ class Family(Protocol):
 
 
 # By config.json's model_type.
-FAMILIES: dict[str, Family] = {"marian": marian, "t5": t5, "mt5": t5}
+FAMILIES: dict[str, Family] = {"marian": marian, "t5": t5, "mt5": t5, "m2m_100": m2m100}

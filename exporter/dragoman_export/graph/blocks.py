@@ -42,6 +42,9 @@ class Blocks:
         x = self.scale(self.look_up(ids, f"{name}.embedding", stack.embedding), self.architecture.embedding_scale)
         if self.architecture.positions == "relative":
             return x
+        if (token := self.architecture.positionless_token) is not None:
+            last = graph.constant(len(stack.positions) - 1)
+            positions = graph.op("Where", graph.op("Equal", ids, graph.constant(token)), last, positions)
         return graph.op("Add", x, graph.op("Gather", graph.weight(f"{name}.positions", stack.positions), positions))
 
     def position_bias(self, queries: str, keys: str, name: str, stack: Stack) -> str:

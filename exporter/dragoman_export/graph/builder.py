@@ -10,9 +10,10 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from dragoman.engine.runtime import Signature
-
 CONTRIB = "com.microsoft"
+
+# By name: the element type as ONNX Runtime spells it, and the shape. An axis of any size has a name, or None.
+Tensors = Mapping[str, tuple[str, Sequence[int | str | None]]]
 
 _INLINE_BYTES = 128 * 1024
 _ALIGNMENT = 64 * 1024  # the coarsest at which any system can map a file
@@ -26,8 +27,6 @@ class WeightFile:
         self._offsets: dict[bytes, int] = {}
 
     def store(self, name: str, values: NDArray[Any]) -> TensorProto:
-        if values.nbytes <= _INLINE_BYTES:
-            return numpy_helper.from_array(values, name)
         content = np.ascontiguousarray(values).data
         digest = hashlib.sha256(content).digest()
         if digest not in self._offsets:
@@ -48,16 +47,18 @@ class WeightFile:
 
 
 class Graph:
-    def __init__(self, weights: WeightFile, opset: int) -> None:
+    def __init__(self, opset: int) -> None:
         self.opset = opset
-        self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
-        self._initializers: dict[str, TensorProto] = {}
+        self._weights: dict[str, NDArray[Any]] = {}
+
+    @property
+    def weight_bytes(self) -> int:
+        return sum(values.nbytes for values in self._weights.values())
 
     def weight(self, name: str, values: NDArray[Any]) -> str:
         """Add a tensor under a name that stays the same from release to release."""
-        if name not in self._initializers:
-            self._initializers[name] = self._weights.store(name, values)
+        self._weights.setdefault(name, values)
         return name
 
     def constant(self, value: float | Sequence[float], dtype: DTypeLike = np.int64) -> str:
@@ -68,11 +69,13 @@ class Graph:
         """Add an operator with one output, and give that output's name."""
         return self.ops(kind, inputs, [None], **attributes)[0]
 
-    def ops(self, kind: str, inputs: Sequence[str], names: Sequence[str | None], **attributes: Any) -> list[str]:
+    def ops(
+        self, kind: str, inputs: Sequence[str], names: Sequence[str | None], label: str = "", **attributes: Any
+    ) -> list[str]:
         """Add an operator with several outputs; those that `names` leaves as None get a name made up."""
         node = f"{kind}_{len(self._nodes)}"
         outputs = [f"{node}.{index}" if name is None else name for index, name in enumerate(names)]
-        self._nodes.append(helper.make_node(kind, inputs, outputs, node, **attributes))
+        self._nodes.append(helper.make_node(kind, inputs, outputs, label or node, **attributes))
         return outputs
 
     def rename(self, value: str, name: str) -> None:
@@ -100,13 +103,18 @@ class Graph:
     def save(
         self,
         path: Path,
-        inputs: Mapping[str, Signature],
-        outputs: Mapping[str, Signature],
+        inputs: Tensors,
+        outputs: Tensors,
         metadata: Mapping[str, str] | None = None,
+        weights: WeightFile | None = None,
     ) -> None:
-        graph = helper.make_graph(
-            self._nodes, path.stem, _declare(inputs), _declare(outputs), list(self._initializers.values())
-        )
+        tensors = [
+            weights.store(name, values)
+            if weights and values.nbytes > _INLINE_BYTES
+            else numpy_helper.from_array(values, name)
+            for name, values in self._weights.items()
+        ]
+        graph = helper.make_graph(self._nodes, path.stem, _declare(inputs), _declare(outputs), tensors)
         standard = [helper.make_opsetid("", self.opset)]
         contributed = [helper.make_opsetid(CONTRIB, 1)] if any(node.domain for node in self._nodes) else []
         model = helper.make_model(
@@ -119,7 +127,7 @@ class Graph:
         path.write_bytes(model.SerializeToString())
 
 
-def _declare(signatures: Mapping[str, Signature]) -> list[onnx.ValueInfoProto]:
+def _declare(signatures: Tensors) -> list[onnx.ValueInfoProto]:
     return [
         helper.make_tensor_value_info(name, TensorProto.DataType.Value(kind[len("tensor(") : -1].upper()), shape)
         for name, (kind, shape) in signatures.items()

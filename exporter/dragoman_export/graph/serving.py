@@ -31,11 +31,11 @@ def write_serving_graphs(network: Network, recipe: Recipe | None, folder: Path) 
         (ENCODER_FILE, _build_encoder, encoder_interface),
         (DECODER_FILE, _build_decoder, decoder_interface),
     ):
-        graph = Graph(weights, _OPSET)
+        graph = Graph(_OPSET)
         blocks = Int8Blocks(graph, architecture, recipe) if recipe else Blocks(graph, architecture)
         build(blocks, network, recipe if cache_precision(recipe) == "int8" else None)
         interface = describe(architecture, cache_precision(recipe))
-        graph.save(folder / name, interface.inputs, interface.outputs, interface.metadata)
+        graph.save(folder / name, interface.inputs, interface.outputs, interface.metadata, weights)
 
 
 def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:

@@ -1,0 +1,90 @@
+"""M2M100 and NLLB: one pre-norm network for many pairs, with a language token on each side."""
+
+import re
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dragoman.engine.manifest import Architecture, Pair, TokenizerKind
+from dragoman.languages import canonical, matches
+from dragoman_export.description import Linear, Network, Stack, activation, array
+from dragoman_export.errors import ExportError
+from dragoman_export.families.bart_layout import read_shape, read_stack
+from dragoman_export.pairs import WantedPair
+from dragoman_export.vocabulary import write_pieces, write_pipeline
+
+_NLLB_CODE = re.compile(r"[a-z]{2,3}_[A-Z][a-z]{3}")
+
+
+def describe(model: Any) -> Network:
+    encoder, decoder = model.model.encoder, model.model.decoder
+    architecture = Architecture(
+        width=model.config.d_model,
+        encoder=read_shape(encoder),
+        decoder=read_shape(decoder),
+        norm="layer",
+        norm_first=True,
+        norm_epsilon=encoder.layer_norm.eps,
+        activation=activation(model.config.activation_function),
+        positions="absolute",
+        positionless_token=model.config.pad_token_id,
+        embedding_scale=encoder.embed_tokens.embed_scale,
+    )
+    return Network(architecture, _stack(encoder), _stack(decoder), Linear.of(model.lm_head))
+
+
+def _stack(stack: Any) -> Stack:
+    # The first real token's position is the one after the pad id.
+    config, first = stack.config, stack.config.pad_token_id + 1
+    table = stack.embed_positions.get_embedding(first + config.max_position_embeddings, config.d_model)
+    return read_stack(stack, np.concatenate([array(table[first:]), np.zeros((1, config.d_model), np.float32)]))
+
+
+def _is_m2m100(tokenizer: Any) -> bool:
+    return hasattr(tokenizer, "lang_code_to_token")
+
+
+def _language_ids(tokenizer: Any) -> dict[str, int]:
+    """By the tokenizer's own spelling of each language."""
+    if _is_m2m100(tokenizer):
+        return dict(tokenizer.lang_code_to_id)
+    return {code: index for code, index in tokenizer.get_added_vocab().items() if _NLLB_CODE.fullmatch(code)}
+
+
+def language_tokens(tokenizer: Any) -> dict[str, int]:
+    """By canonical code."""
+    return {code: index for spelling, index in _language_ids(tokenizer).items() if (code := canonical(spelling))}
+
+
+def pairs(model: Any, tokenizer: Any, wanted: list[WantedPair]) -> list[Pair]:
+    if any(pair.prefix for pair in wanted):
+        raise ExportError("--prefix is for T5 and mT5; this model's language tokens are found from --pair")
+    tokens = language_tokens(tokenizer)
+    if len(tokens) < 2 or max(tokens.values()) >= model.config.vocab_size:
+        raise ExportError("the vocabulary does not match the model: it needs M2M100's or NLLB's language tokens")
+    for code in {code for pair in wanted for code in (pair.source, pair.target)} - tokens.keys():
+        if not (found := matches(code, tokens)):
+            raise ExportError(f"the model has no language token for {code}")
+        tokens[code] = tokens[found[0]]
+    side = "after" if getattr(tokenizer, "legacy_behaviour", False) else "before"
+    return [
+        Pair.model_validate({"source": source, "target": target, side: [tokens[source]], "forced": [tokens[target]]})
+        for source, target in [(pair.source, pair.target) for pair in wanted] or permutations(sorted(tokens), 2)
+    ]
+
+
+def write_tokenizer(tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind:
+    if not _is_m2m100(tokenizer):
+        return write_pipeline(tokenizer, architecture, folder)
+    models, vocabularies = (tokenizer.sp_model,) * 2, (tokenizer.encoder,) * 2
+    reserved = tokenizer.lang_token_to_id
+    return write_pieces(tokenizer, architecture, folder, models=models, vocabularies=vocabularies, reserved=reserved)
+
+
+def reference_ids(tokenizer: Any, text: str, pair: Pair) -> list[int]:
+    tokenizer.src_lang = next(
+        code for code, index in _language_ids(tokenizer).items() if index in pair.before + pair.after
+    )
+    return list(tokenizer(text).input_ids)

@@ -1,0 +1,1 @@
+"""The portable export: writing it, checking it, and generating with it."""

@@ -1,0 +1,90 @@
+"""Greedy generation on portable graphs. It reruns the prefix at every step: an example and a check, not an engine."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dragoman.errors import InputError
+from dragoman.languages import canonical, matches
+
+
+def generate_with_onnx(
+    encoder_session: Any,
+    decoder_session: Any,
+    tokenizer: Any,
+    text: str | Sequence[str],
+    max_length: int = 64,
+    *,
+    target: str | None = None,
+) -> str | list[str]:
+    """Translate a string, or a list of them, as Transformers' greedy `generate` does.
+
+    A T5 prefix or a Marian tag belongs in the text. `target` is the language that M2M100 or NLLB is forced to write.
+    `max_length` counts the start token.
+    """
+    _check_sessions(encoder_session, decoder_session)
+    metadata = {key: json.loads(value) for key, value in decoder_session.get_modelmeta().custom_metadata_map.items()}
+    first, end, limit = _first_token(metadata, target), metadata["eos_token_id"], metadata["max_positions"]
+    if max_length < 2:
+        raise InputError("max_length must be at least 2, since it counts the start token")
+    texts = [text] if isinstance(text, str) else list(text)
+    if not texts:
+        return []
+    encoded = tokenizer(texts, padding=True)
+    source, mask = (np.array(encoded[name], np.int64) for name in ("input_ids", "attention_mask"))
+    if limit and source.shape[1] > limit:
+        raise InputError(f"text has {source.shape[1]} tokens, and the model takes {limit}; split it into sentences")
+    (states,) = encoder_session.run(None, {"input_ids": source, "attention_mask": mask})
+
+    outputs = [[metadata["decoder_start_token_id"]] for _ in texts]
+    live = list(range(len(texts)))
+    for length in range(1, max_length):
+        if limit and length > limit:
+            raise InputError(f"the output has passed the model's {limit} positions; lower max_length")
+        ids = np.array([outputs[row] for row in live], np.int64)
+        # The mask is all ones, and is not made from the ids: Marian's and T5's start token is the pad token.
+        masks = {"encoder_attention_mask": mask[live], "decoder_attention_mask": np.ones_like(ids)}
+        logits = decoder_session.run(None, {"input_ids": ids, "encoder_hidden_states": states[live], **masks})[0][:, -1]
+        logits[:, metadata["banned_token_ids"]] = -np.inf
+        forced = first if length == 1 else None
+        if length == max_length - 1 and metadata["forced_eos_token_id"] is not None:
+            forced = end
+        for row, best in zip(live, logits.argmax(axis=1).tolist(), strict=True):
+            outputs[row].append(best if forced is None else forced)
+        if not (live := [row for row in live if outputs[row][-1] != end]):
+            break
+    translations: list[str] = [tokenizer.decode(output, skip_special_tokens=True) for output in outputs]
+    return translations[0] if isinstance(text, str) else translations
+
+
+def _check_sessions(encoder: Any, decoder: Any) -> None:
+    for argument, session, needed in (
+        ("encoder_session", encoder, "attention_mask"),
+        ("decoder_session", decoder, "decoder_attention_mask"),
+    ):
+        inputs = {entry.name for entry in session.get_inputs()}
+        if inputs & {"lengths", "source_ends"}:
+            raise InputError(
+                f"{argument} is a bundle's serving graph; export with --portable, and use the files in portable/"
+            )
+        if needed not in inputs:
+            raise InputError(f"{argument} has no input {needed}; it must be portable/{argument[:7]}.onnx")
+    if "banned_token_ids" not in decoder.get_modelmeta().custom_metadata_map:
+        raise InputError("decoder_session has no special tokens in its metadata; it must be portable/decoder.onnx")
+
+
+def _first_token(metadata: dict[str, Any], target: str | None) -> int | None:
+    languages: dict[str, int] = metadata["language_token_ids"]
+    default: int | None = metadata["forced_bos_token_id"]
+    if target is None:
+        if languages and default is None:
+            raise InputError("target is needed: this model writes many languages")
+        return default
+    if not languages:
+        raise InputError("target is for M2M100 and NLLB; put a T5 prefix or a Marian tag in the text")
+    code = canonical(target)
+    if not code or not (found := matches(code, languages)):
+        raise InputError(f"target {target!r} is not one of the model's languages")
+    return languages[found[0]]
