@@ -9,6 +9,7 @@ from pathlib import Path
 from dragoman.engine import runtime
 from dragoman.engine.bundle import checksum
 from dragoman.engine.manifest import MANIFEST_FILE, PORTABLE_FOLDER, Manifest, Pair, Precision, Tokens, Verification
+from dragoman_export.alignment import alignment_layer
 from dragoman_export.calibrate import calibrate
 from dragoman_export.checkpoint import Checkpoint, load_checkpoint
 from dragoman_export.description import Network
@@ -83,10 +84,13 @@ def export(options: ExportOptions, say: Callable[[str], None]) -> None:
             samples = make_samples(
                 checkpoint, network.architecture, tokens, pairs, "verification", options.test_sentences
             )
+        layer = alignment_layer(checkpoint.model, network.architecture.decoder.layers, samples, tokens)
         for title, recipe in _recipes(options.precision, checkpoint, network, tokens, pairs, say):
             say(f"Writing the graphs: {title}")
-            write_serving_graphs(network, recipe, folder)
-            manifest = describe_bundle(cache_precision=cache_precision(recipe), files=_checksums(folder))
+            write_serving_graphs(network, recipe, layer, folder)
+            manifest = describe_bundle(
+                alignment_layer=layer, cache_precision=cache_precision(recipe), files=_checksums(folder)
+            )
             _write_manifest(manifest, folder)
             if options.skip_test:
                 break

@@ -26,6 +26,7 @@ class Sample:
     pair: Pair
     text: str | None  # None when the tokens were drawn from the vocabulary
     task: Task
+    content: tuple[int, int]  # where the text lies in the source, between any prefix and the end token
     output: list[int]  # Transformers' greedy tokens, the forced ones and the end token included
 
 
@@ -54,14 +55,21 @@ def make_samples(
     for length in _DRAWN_LENGTHS:
         pair = chance.choice(pairs)
         frame = family.reference_ids(tokenizer, "", pair)
-        cut = len(frame) - len(pair.after) - 1  # before the end token
+        cut = _text_start(checkpoint, pair)
         drawn = chance.choices(ordinary, k=min(length, limit - len(frame)))
         inputs.append((pair, None, frame[:cut] + drawn + frame[cut:]))
 
     max_tokens = min(_OUTPUT_TOKENS, architecture.decoder.max_tokens)
     tasks = [Task(tuple(ids), max_tokens, pair.forced) for pair, _, ids in inputs]
     outputs = _generate(checkpoint.model, tasks, tokens)
-    return [Sample(*given[:2], task, output) for given, task, output in zip(inputs, tasks, outputs, strict=True)]
+    return [
+        Sample(pair, text, task, (_text_start(checkpoint, pair), len(ids) - len(pair.after) - 1), output)
+        for (pair, text, ids), task, output in zip(inputs, tasks, outputs, strict=True)
+    ]
+
+
+def _text_start(checkpoint: Checkpoint, pair: Pair) -> int:
+    return len(FAMILIES[checkpoint.source.family].reference_ids(checkpoint.tokenizer, "", pair)) - len(pair.after) - 1
 
 
 def _sentences(pairs: Sequence[Pair], purpose: str, chance: random.Random) -> list[tuple[Pair, str]]:

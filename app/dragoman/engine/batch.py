@@ -66,7 +66,7 @@ class Batch:
 
     def step(self, sessions: Sessions) -> None:
         """Give every sentence its next token, and let go of those that are finished or no longer wanted."""
-        step = Step(self._rows.step(sessions.decoder, self.live_rows), self._banned)
+        step = Step(self._rows.step(sessions.decoder, self.live_rows), self._rows.attention, self._banned)
         leaving = []
         for sentence in self._sentences:
             ticket, search = sentence.ticket, sentence.search

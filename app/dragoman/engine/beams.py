@@ -19,6 +19,7 @@ class BeamSearch:
         self._special = special
         self._rules = rules
         self._histories: list[list[int]] = [[] for _ in range(task.beams)]
+        self._origins: list[tuple[int, ...]] = [()] * task.beams
         # All beams begin alike, so only the first may be continued.
         self._scores = np.array([0] + [-1e9] * (task.beams - 1), np.float32)
         self._finished: list[tuple[float, Hypothesis]] = []
@@ -36,12 +37,14 @@ class BeamSearch:
         else:
             candidates = self._candidates(step, rows)
 
+        origins = [known + step.origin(row, task.align) for known, row in zip(self._origins, rows, strict=True)]
         for score, beam, token in candidates[: task.beams]:
             ended = token == self._special.end
             if (ended or last) and score > -1e8:
                 tokens = self._histories[beam] if ended else [*self._histories[beam], token]
                 complete = step.logits[rows[beam]].argmax() == token if cut_off else ended
-                hypothesis = Hypothesis(tokens[len(task.forced) :], bool(complete))
+                kept = slice(len(task.forced), len(tokens))
+                hypothesis = Hypothesis(tokens[kept], bool(complete), origins[beam][kept])
                 self._finished.append((score / length**self._rules.length_penalty, hypothesis))
         self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: task.beams]
 
@@ -49,7 +52,7 @@ class BeamSearch:
         if last or self._settled(alive[0][0], length):
             self.outcome = [hypothesis for _, hypothesis in self._finished]
             return [Move(self._special.end)] * len(rows)
-        return self._continue(alive, rows)
+        return self._continue(alive, rows, origins)
 
     def _candidates(self, step: Step, rows: list[int]) -> list[_Candidate]:
         """The best continuations, twice as many as beams, so that enough remain when every beam could end."""
@@ -70,7 +73,7 @@ class BeamSearch:
             length = self._task.max_tokens
         return rules.early_stopping is True or best_alive / length**rules.length_penalty <= self._finished[-1][0]
 
-    def _continue(self, alive: list[_Candidate], rows: list[int]) -> list[Move]:
+    def _continue(self, alive: list[_Candidate], rows: list[int], origins: list[tuple[int, ...]]) -> list[Move]:
         """A beam's first child stays in its row. Further children take the rows of beams that have none."""
         before, moves = self._histories.copy(), dict[int, Move]()
         vacant = sorted(set(range(len(rows))) - {beam for _, beam, _ in alive})
@@ -84,6 +87,7 @@ class BeamSearch:
                 place = beam
                 moves[place] = Move(token)
             self._histories[place], self._scores[place] = [*before[beam], token], score
+            self._origins[place] = origins[beam]
         return [moves[place] for place in range(len(rows))]
 
 

@@ -47,7 +47,11 @@ def decoder_interface(architecture: Architecture, cache_precision: Precision) ->
             "source_ends": (INT32, (None,)),  # the index of each row's last source token
             **dict.fromkeys(caches, cache),
         },
-        outputs={"logits": (FLOAT, (None, decoder.vocabulary)), **dict.fromkeys(map(updated, caches), cache)},
+        outputs={
+            "logits": (FLOAT, (None, decoder.vocabulary)),
+            "attention": (FLOAT, (None, architecture.encoder.max_tokens)),  # meaningless past a row's source
+            **dict.fromkeys(map(updated, caches), cache),
+        },
         metadata=_sizes(decoder),
     )
 

@@ -101,6 +101,7 @@ class Manifest(Record):
     precision: Precision
     cache_precision: Precision
     architecture: Architecture
+    alignment_layer: NonNegativeInt  # the decoder layer whose cross-attention the graph puts out
     tokenizer: TokenizerKind
     tokens: Tokens
     beam_rules: BeamRules

@@ -78,6 +78,7 @@ class Rows:
         self.source_ends = np.zeros(size, np.int32)
         self.source = Cache(manifest, size, architecture.encoder.max_tokens)
         self.target = Cache(manifest, size, architecture.decoder.max_tokens)
+        self.attention = np.empty((size, architecture.encoder.max_tokens), np.float32)  # of the last step
         self._logits = np.empty((size, architecture.decoder.vocabulary), np.float32)
         self._start = manifest.tokens.start
         self._layers = architecture.decoder.layers
@@ -122,6 +123,7 @@ class Rows:
         binding.bind_ortvalue_input("positions", view(self.positions))
         binding.bind_ortvalue_input("source_ends", view(self.source_ends))
         binding.bind_ortvalue_output("logits", view(self._logits))
+        binding.bind_ortvalue_output("attention", view(self.attention))
         for side, cache in (("source", self.source), ("target", self.target)):
             for name, tensor in zip(cache_names(side, self._layers), cache.data, strict=True):
                 shared = view(tensor)

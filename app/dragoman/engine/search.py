@@ -14,11 +14,16 @@ Floats = NDArray[np.float32]
 class Step:
     """One decoder step's logits, [rows, vocabulary], with the banned tokens at minus infinity."""
 
-    def __init__(self, logits: Floats, banned: NDArray[np.intp]) -> None:
+    def __init__(self, logits: Floats, attention: Floats, banned: NDArray[np.intp]) -> None:
         self.logits = logits
+        self._attention = attention
         self._banned = banned
         self._banned_logits = logits[:, banned]
         logits[:, banned] = -np.inf
+
+    def origin(self, row: int, within: tuple[int, int] | None) -> tuple[int, ...]:
+        """The source position that a row looks at most, or nothing if its task doesn't ask."""
+        return (within[0] + int(self._attention[row, slice(*within)].argmax()),) if within else ()
 
     def unbanned(self, rows: list[int]) -> Floats:
         """A copy of some rows, as the model gave them."""
@@ -55,6 +60,7 @@ class GreedySearch:
         self._task = task
         self._special = special
         self._tokens: list[int] = []
+        self._origins: list[int] = []
         self.outcome: Outcome | None = None
 
     def advance(self, step: Step, rows: list[int]) -> list[Move]:
@@ -64,8 +70,9 @@ class GreedySearch:
         last = len(tokens) + 1 == task.max_tokens
         if not complete and not (last and self._special.force_end):
             tokens.append(token)
+            self._origins += step.origin(rows[0], task.align)
         if complete or last:
-            self.outcome = [Hypothesis(tokens[len(task.forced) :], complete)]
+            self.outcome = [Hypothesis(tokens[len(task.forced) :], complete, self._origins[len(task.forced) :])]
         return [Move(token)]
 
 
@@ -87,5 +94,5 @@ class Scoring:
             self._log_prob += float(logits[0, token]) - float(log_sum_exp(logits)[0])
         self._position += 1
         if self._position == len(self._tokens):
-            self.outcome = [Hypothesis(self._candidate, True, self._log_prob)]
+            self.outcome = [Hypothesis(self._candidate, True, log_prob=self._log_prob)]
         return [Move(token)]

@@ -12,6 +12,7 @@ class Task:
     max_tokens: int  # as Transformers' max_new_tokens: it counts forced tokens and the end token
     forced: tuple[int, ...] = ()
     beams: int = 1
+    align: tuple[int, int] | None = None  # the range of the source in which to find each output token's origin
     candidate: tuple[int, ...] | None = None  # don't search: score these tokens, which follow the forced ones
 
 
@@ -19,6 +20,7 @@ class Task:
 class Hypothesis:
     tokens: Sequence[int]  # without the start token, the forced ones and the end token
     complete: bool  # False when the cap ended it
+    origins: Sequence[int] = ()  # if asked for: the source position that each token looked at most
     log_prob: float | None = None  # of a candidate, with its end token
 
 

@@ -27,6 +27,9 @@ class Tokenizer(Protocol):
 
     def encode_target(self, text: str) -> list[int]: ...
 
+    def token_ends(self, text: str) -> list[int]:
+        """Where in `text` each of its source tokens ends."""
+
     def decode(self, ids: Sequence[int]) -> str: ...
 
     def piece(self, token: int) -> str:
@@ -46,6 +49,9 @@ class PipelineTokenizer:
 
     def encode_target(self, text: str) -> list[int]:
         return self.encode(text)
+
+    def token_ends(self, text: str) -> list[int]:
+        return [end for _, end in self._pipeline.encode(text, add_special_tokens=False).offsets]
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._pipeline.decode(ids))
@@ -75,6 +81,16 @@ class PieceTokenizer:
     def encode_target(self, text: str) -> list[int]:
         ids, unknown = self._target_ids
         return [ids.get(piece, unknown) for piece in self._cut(text, self._target_model)]
+
+    def token_ends(self, text: str) -> list[int]:
+        ends, done = [], 0
+        for index, part in enumerate(self._added.split(text)):
+            spans = (
+                [(0, len(part))] if index % 2 else self._source_model.encode(part, out_type="offset_mapping")["offsets"]
+            )
+            ends += [done + end for _, end in spans]
+            done += len(part)
+        return ends
 
     @cached_property
     def _target_ids(self) -> tuple[dict[str, int], int]:

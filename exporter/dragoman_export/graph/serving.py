@@ -4,6 +4,7 @@ All attention is GroupQueryAttention, which takes a length for each row. That le
 decoder, the causal mask; and since padding is never read, it can't even change how a sum is rounded.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,12 @@ def cache_precision(recipe: Recipe | None) -> Precision:
     return "int8" if recipe and not recipe.careful else "fp32"
 
 
-def write_serving_graphs(network: Network, recipe: Recipe | None, folder: Path) -> None:
+def write_serving_graphs(network: Network, recipe: Recipe | None, alignment_layer: int, folder: Path) -> None:
     """Write the encoder and the decoder, in int8 by `recipe`, or in fp32 without one."""
     weights, architecture = WeightFile(folder / WEIGHTS_FILE), network.architecture
     for name, build, describe in (
         (ENCODER_FILE, _build_encoder, encoder_interface),
-        (DECODER_FILE, _build_decoder, decoder_interface),
+        (DECODER_FILE, partial(_build_decoder, alignment_layer=alignment_layer), decoder_interface),
     ):
         graph = Graph(_OPSET)
         blocks = Int8Blocks(graph, architecture, recipe) if recipe else Blocks(graph, architecture)
@@ -77,7 +78,7 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     graph.rename(graph.reshape(cache, -1, len(parts), decoder.heads, decoder.head_size), "source_cache")
 
 
-def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None) -> None:
+def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None, alignment_layer: int) -> None:
     """One token a row, each row at its own position: [rows, 1, features]."""
     graph, shape = blocks.graph, network.architecture.decoder
 
@@ -99,13 +100,14 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
         outputs = [None, *map(updated, caches)]
         if cache_recipe:
             options = {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
-            # Asking for the probabilities rules out the tiled kernel, which is slower on a short 8-bit cache.
-            options["qk_output"] = 2
-            outputs.append(None)
             inputs.append("")
             for kind, part in (("key", attention.key), ("value", attention.value)):
                 scales = cache_recipe.cache_scales(part).reshape(1, shape.heads, 1, shape.head_size)
                 inputs.append(graph.weight(f"{name}.{kind}_cache.scale", scales))
+        # Asking for the probabilities also rules out the tiled kernel, which is slower on a short 8-bit cache.
+        if cache_recipe or (side, index) == ("source", alignment_layer):
+            options["qk_output"] = 2
+            outputs.append(f"{side}.{index}.probabilities")
         return _attention(blocks, shape, inputs, outputs, **options)
 
     def attend_self(x: str, index: int, name: str, attention: Attention) -> str:
@@ -119,6 +121,13 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     x = blocks.embed(graph.unsqueeze("tokens", 1), positions, "decoder", network.decoder)
     x = blocks.stack(x, "decoder", network.decoder, attend_self, attend_source)
     graph.rename(blocks.logits(graph.reshape(x, -1, network.architecture.width), network), "logits")
+
+    # [rows, heads, 1, longest source] -> [rows, max_tokens], a fixed shape so that its buffer can stay bound.
+    attention = graph.op("ReduceMean", f"source.{alignment_layer}.probabilities", graph.constant([1, 2]), keepdims=0)
+    spare = graph.op(
+        "Sub", graph.constant([network.architecture.encoder.max_tokens]), graph.cast(source_total, np.int64)
+    )
+    graph.rename(graph.op("Pad", attention, graph.op("Concat", graph.constant([0, 0, 0]), spare, axis=0)), "attention")
 
 
 def _project_together(blocks: Blocks, x: str, name: str, attention: Attention) -> str:
