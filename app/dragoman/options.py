@@ -1,9 +1,10 @@
 """A request's options and their checks, the same from Python, the command line and HTTP."""
 
+import json
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dragoman.engine.task import MAX_BEAMS
 from dragoman.errors import InputError, first_problem
@@ -27,6 +28,19 @@ def _within_beams(alternatives: int) -> int:
     return min(max(alternatives, 0), MAX_BEAMS - 1)
 
 
+def _term(text: str) -> str:
+    if not text.strip() or len(text) > 200 or len(text.splitlines()) > 1:
+        raise ValueError("a term must be one line of 1 to 200 characters")
+    return text
+
+
+def _json_object(value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        raise ValueError("must be a JSON object") from None
+
+
 def _strings(value: Any) -> str | list[str]:
     if isinstance(value, str):
         return _no_surrogates(value)
@@ -37,6 +51,7 @@ def _strings(value: Any) -> str | list[str]:
 
 Text = Annotated[str, AfterValidator(_no_surrogates)]
 Texts = Annotated[str | list[str], BeforeValidator(_strings)]
+Term = Annotated[Text, AfterValidator(_term)]
 Name = Annotated[str, Field(max_length=255)]
 Count = Annotated[int, BeforeValidator(_no_boolean)]
 
@@ -53,12 +68,22 @@ class Choice(BaseModel):
 
 class TranslateRequest(Choice):
     q: Texts = Field(description="A string or an array of strings. `text` is an alias.", examples=["Hello world!"])
+    format: Literal["text", "html"] = "text"
+    glossary: Annotated[dict[Term, Term], BeforeValidator(_json_object)] = Field(
+        {}, description="Source terms, and the target terms that they must become. In a form, as JSON."
+    )
     beam_size: Count = Field(1, ge=1, le=MAX_BEAMS, description="1 is greedy.")
     alternatives: Annotated[Count, AfterValidator(_within_beams)] = Field(
         0, description=f"Up to this many other translations. More than {MAX_BEAMS - 1} counts as that."
     )
     raw: bool = Field(False, description="Give each string to the model whole, and answer exactly what it says.")
     max_tokens: Count | None = Field(None, ge=1, description="Caps each sentence's output.", examples=[None])
+
+    @model_validator(mode="after")
+    def _raw_is_raw(self) -> Self:
+        if self.raw and (self.glossary or self.format != "text"):
+            raise ValueError("raw gives the model each string as it is, so it can't be combined with glossary or html")
+        return self
 
     @property
     def texts(self) -> list[str]:

@@ -1,56 +1,77 @@
-"""From a request's strings to the engine's tasks, and from their outcomes to translations."""
+"""Joining the text layer to the engine."""
+
+from collections.abc import Sequence
 
 from dragoman.cache import SentenceCache
 from dragoman.catalog import Route
-from dragoman.engine.task import Task
 from dragoman.errors import InputError
+from dragoman.model_text import ModelText
 from dragoman.options import TranslateRequest
 from dragoman.plans import Plan
 from dragoman.results import Translation, TranslationWarning
-from dragoman.text.sentences import Span, sentences
+from dragoman.text.attempts import TRUNCATED
+from dragoman.text.document import Document, plain_document
+from dragoman.text.glossary import Glossary
+from dragoman.text.html import html_document
+from dragoman.text.query import Draft, Query
+from dragoman.text.translate import Brief, Result, translate_documents
 
-# Models are trained on single sentences, and start to drop clauses long before their position limit.
-_SENTENCE_TOKENS = 128
+
+def translate(request: TranslateRequest, route: Route, cache: SentenceCache, max_depth: int) -> Plan[list[Translation]]:
+    model = ModelText(route, request.beams, request.max_tokens)
+    if request.raw:
+        results = yield from _raw(request, route, model, cache)
+    else:
+        html = request.format == "html"
+        documents = [html_document(text, max_depth) if html else plain_document(text) for text in request.texts]
+        results = yield from _protected(documents, request, route, model, cache)
+    return [
+        Translation(
+            versions[0],
+            route.pair.source,
+            versions[1 : request.alternatives + 1],
+            [TranslationWarning(index, *problem) for problem in problems],
+        )
+        for index, (versions, problems) in enumerate(results)
+    ]
 
 
-def translate(request: TranslateRequest, route: Route, cache: SentenceCache) -> Plan[list[Translation]]:
-    model, pair = route.model, route.pair
-    shapes = model.manifest.architecture
-    limit = shapes.encoder.max_tokens
-
-    def fits(sentence: str) -> bool:
-        return len(model.source_ids(sentence, pair)) <= min(_SENTENCE_TOKENS, limit)
-
-    spans: list[list[Span]] = []
-    tasks = []
+def _raw(request: TranslateRequest, route: Route, model: ModelText, cache: SentenceCache) -> Plan[list[Result]]:
+    queries = {index: Query(text, aligned=False) for index, text in enumerate(request.texts) if text.strip()}
+    answers = dict(zip(queries, (yield from _ask(list(queries.values()), route, model, cache)), strict=True))
+    results = []
     for index, text in enumerate(request.texts):
-        if request.raw:
-            spans.append([(0, len(text))] if text.strip() else [])
-        else:
-            spans.append(list(sentences(text, pair.source, fits)))
-        for start, end in spans[-1]:
-            source = model.source_ids(text[start:end], pair)
-            if len(source) > limit:
-                raise InputError(
-                    f"string {index} has {len(source)} tokens, and {model.name} takes {limit}; "
-                    "shorten it, or leave out raw so that it is split"
-                )
-            cap = min(request.max_tokens or 3 * len(source) + 20, shapes.decoder.max_tokens)
-            tasks.append(Task(source, cap, pair.forced, request.beams))
+        drafts = answers.get(index, [Draft(text)])
+        results.append(
+            Result(list(dict.fromkeys(draft.text for draft in drafts)), [TRUNCATED] * (not drafts[0].complete))
+        )
+    return results
 
-    outcomes = iter((yield from cache.run(model, tasks)))
-    translations = []
-    for index, (text, found) in enumerate(zip(request.texts, spans, strict=True)):
-        ranked = [next(outcomes) for _ in found]
-        versions = []
-        for rank in range(request.beams if request.alternatives else 1):
-            parts, done = [], 0
-            for (start, end), outcome in zip(found, ranked, strict=True):
-                parts += [text[done:start], model.target_text(outcome[rank if rank < len(outcome) else 0].tokens)]
-                done = end
-            versions.append("".join(parts) + text[done:])
-        best, *others = dict.fromkeys(versions)
-        cut = any(not outcome[0].complete for outcome in ranked)
-        warnings = [TranslationWarning(index, "truncated", "a translation reached its token limit")] * cut
-        translations.append(Translation(best, pair.source, others[: request.alternatives], warnings))
-    return translations
+
+def _protected(
+    documents: list[Document], request: TranslateRequest, route: Route, model: ModelText, cache: SentenceCache
+) -> Plan[list[Result]]:
+    versions = request.beams if request.alternatives else 1
+    glossary, capped = Glossary(request.glossary), request.max_tokens is not None
+    brief = Brief(route.pair.source, route.pair.target, model, glossary, versions, capped)
+    asking = translate_documents(documents, brief)
+    try:
+        queries = next(asking)
+        while True:
+            queries = asking.send((yield from _ask(queries, route, model, cache)))
+    except StopIteration as done:
+        results: list[Result] = done.value
+        return results
+
+
+def _ask(queries: list[Query], route: Route, model: ModelText, cache: SentenceCache) -> Plan[list[Sequence[Draft]]]:
+    tasks = [model.task(query) for query in queries]
+    limit = route.model.manifest.architecture.encoder.max_tokens
+    for query, task in zip(queries, tasks, strict=True):
+        if len(task.source) > limit:
+            raise InputError(
+                f"a string of {len(query.text)} characters has {len(task.source)} tokens, and {route.model.name} "
+                f"takes {limit}; shorten it, or leave out raw so that it is split"
+            )
+    outcomes = yield from cache.run(route.model, tasks)
+    return [model.drafts(query, outcome) for query, outcome in zip(queries, outcomes, strict=True)]

@@ -15,6 +15,7 @@ from dragoman.errors import BundleError, InputError, one_line
 from dragoman.options import ScoreRequest, TranslateRequest
 from dragoman.plans import Plan
 from dragoman.results import Score, Translation
+from dragoman.text.html import MAX_DEPTH
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +42,9 @@ class Service:
             self.close()
             raise BundleError(f"{model.bundle.folder} can't be run ({one_line(error)})") from error
 
-    def translate(self, request: TranslateRequest) -> Plan[list[Translation]]:
+    def translate(self, request: TranslateRequest, max_depth: int = MAX_DEPTH) -> Plan[list[Translation]]:
         return pipeline.translate(
-            request, self.catalog.route(request.source, request.target, request.model), self._cache
+            request, self.catalog.route(request.source, request.target, request.model), self._cache, max_depth
         )
 
     def score(self, request: ScoreRequest) -> Plan[list[Score]]:

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dragoman.cache import DEFAULT_CACHE_SIZE
+from dragoman.text.html import MAX_DEPTH
 
 
 class Settings(BaseSettings):
@@ -20,3 +21,5 @@ class Settings(BaseSettings):
     max_characters: PositiveInt = Field(1_000_000, description="characters in a request")
     max_strings: PositiveInt = Field(10_000, description="strings in a request")
     max_candidates: PositiveInt = Field(256, description="candidates to score in a request")
+    max_glossary: PositiveInt = Field(10_000, description="glossary terms in a request")
+    max_depth: PositiveInt = Field(MAX_DEPTH, description="how deep markup may nest")

@@ -37,12 +37,12 @@ class State:
             raise UnavailableError("the models are still loading; try again shortly")
         return self._service
 
-    async def run(self, plan: plans.Plan[T], texts: Sequence[str]) -> T:
+    async def run(self, plan: plans.Plan[T], texts: Sequence[str], bulky: bool = False) -> T:
         """Carry out a plan that works on `texts`, if they are within the limits."""
         check_limit(len(texts), self.settings.max_strings, "strings")
         characters = sum(map(len, texts))
         check_limit(characters, self.settings.max_characters, "characters")
-        executor = self._text_workers if characters + len(texts) > _SMALL_REQUEST else None
+        executor = self._text_workers if bulky or characters + len(texts) > _SMALL_REQUEST else None
         return await plans.run_async(plan, self.service.scheduler, executor)
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from dragoman.api.body import documented_body, read_fields
 from dragoman.api.errors import documented
-from dragoman.api.state import state_of
+from dragoman.api.state import check_limit, state_of
 from dragoman.options import TranslateRequest, validate
 from dragoman.results import TranslationWarning
 
@@ -39,7 +39,10 @@ async def translate(request: Request) -> JSONResponse:
     if fields.get("q") is None:
         fields["q"] = fields.get("text")
     asked = validate(TranslateRequest, fields)
-    translations = await state.run(state.service.translate(asked), asked.texts)
+    check_limit(len(asked.glossary), state.settings.max_glossary, "glossary terms")
+    translations = await state.run(
+        state.service.translate(asked, state.settings.max_depth), asked.texts, bulky=len(asked.glossary) > 20
+    )
 
     def shaped(values: list[Any]) -> Any:
         return values[0] if isinstance(asked.q, str) else values

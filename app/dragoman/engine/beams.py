@@ -59,6 +59,7 @@ class BeamSearch:
         logits = step.logits[rows]
         # Banning before the softmax is the same as renormalising after it.
         totals = log_sum_exp(logits.copy() if self._rules.renormalise else step.unbanned(rows))
+        logits[:, list(self._task.avoided)] = -np.inf
         count = 2 * len(rows)
         beams, tokens = _contenders(logits, self._scores - totals, count)
         scores = (logits[beams, tokens] - totals[beams]) + self._scores[beams]

@@ -1,5 +1,6 @@
 """Choosing tokens from logits, as Transformers' generate() does."""
 
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -20,6 +21,12 @@ class Step:
         self._banned = banned
         self._banned_logits = logits[:, banned]
         logits[:, banned] = -np.inf
+
+    @cached_property
+    def best(self) -> list[int]:
+        """For all rows in one call, since each NumPy call may hand the interpreter to another worker."""
+        best: list[int] = self.logits.argmax(axis=1).tolist()
+        return best
 
     def origin(self, row: int, within: tuple[int, int] | None) -> tuple[int, ...]:
         """The source position that a row looks at most, or nothing if its task doesn't ask."""
@@ -65,7 +72,7 @@ class GreedySearch:
 
     def advance(self, step: Step, rows: list[int]) -> list[Move]:
         task, tokens = self._task, self._tokens
-        token = task.forced[len(tokens)] if len(tokens) < len(task.forced) else int(step.logits[rows[0]].argmax())
+        token = task.forced[len(tokens)] if len(tokens) < len(task.forced) else step.best[rows[0]]
         complete = token == self._special.end
         last = len(tokens) + 1 == task.max_tokens
         if not complete and not (last and self._special.force_end):

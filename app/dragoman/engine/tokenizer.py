@@ -23,6 +23,8 @@ PIECES_FILE = "pieces.json"
 class Tokenizer(Protocol):
     """Safe to share between threads. Special tokens are the caller's business, both ways."""
 
+    target_unknown: int
+
     def encode(self, text: str) -> list[int]: ...
 
     def encode_target(self, text: str) -> list[int]: ...
@@ -39,7 +41,8 @@ class Tokenizer(Protocol):
 class PipelineTokenizer:
     """A `tokenizers` pipeline, whose special pieces the exporter has made impossible to spell."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tokens: Tokens) -> None:
+        self.target_unknown = tokens.source_unknown
         self._pipeline = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._pipeline.encode_special_tokens = True
 
@@ -70,7 +73,8 @@ class PieceTokenizer:
         self._source_ids: dict[str, int] = table["source"]
         self._target_pieces: list[str] = table["target"]
         self._unknown = tokens.source_unknown
-        self._reserved: list[str] = table["reserved"]
+        self.target_unknown = self._target_pieces.index("<unk>") if "<unk>" in self._target_pieces else self._unknown
+        self._reserved = set(table["reserved"])
         # Words that a fine-tune added to the vocabulary are matched whole, before SentencePiece sees the rest.
         added = sorted(table["added"], key=len, reverse=True)
         self._added = re.compile(f"({'|'.join(map(re.escape, added))})" if added else "(?!)")
@@ -79,8 +83,7 @@ class PieceTokenizer:
         return [self._source_ids.get(piece, self._unknown) for piece in self._cut(text, self._source_model)]
 
     def encode_target(self, text: str) -> list[int]:
-        ids, unknown = self._target_ids
-        return [ids.get(piece, unknown) for piece in self._cut(text, self._target_model)]
+        return [self._target_ids.get(piece, self.target_unknown) for piece in self._cut(text, self._target_model)]
 
     def token_ends(self, text: str) -> list[int]:
         ends, done = [], 0
@@ -93,13 +96,9 @@ class PieceTokenizer:
         return ends
 
     @cached_property
-    def _target_ids(self) -> tuple[dict[str, int], int]:
-        """The ids that text can spell, and the unknown token's. Only scoring needs them."""
-        ids = {piece: index for index, piece in enumerate(self._target_pieces)}
-        unknown = ids.get("<unk>", self._unknown)
-        for piece in self._reserved:
-            ids.pop(piece, None)
-        return ids, unknown
+    def _target_ids(self) -> dict[str, int]:
+        """The ids that text can spell. Only scoring needs them."""
+        return {piece: index for index, piece in enumerate(self._target_pieces) if piece not in self._reserved}
 
     def _cut(self, text: str, model: Any) -> list[str]:
         pieces: list[str] = []
@@ -119,7 +118,7 @@ def load_tokenizer(bundle: Bundle) -> Tokenizer:
     pipeline = bundle.manifest.tokenizer == "tokenizers"
     try:
         if pipeline:
-            return PipelineTokenizer(bundle.folder)
+            return PipelineTokenizer(bundle.folder, bundle.manifest.tokens)
         return PieceTokenizer(bundle.folder, bundle.manifest.tokens)
     except Exception as error:  # `tokenizers` raises nothing narrower
         path = bundle.folder / (TOKENIZER_FILE if pipeline else PIECES_FILE)

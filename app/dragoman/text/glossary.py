@@ -1,0 +1,46 @@
+"""Finding a glossary's terms in a text."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from dragoman.text.document import Kept
+from dragoman.text.scripts import TOKEN
+from dragoman.text.typography import normalise
+
+
+@dataclass(slots=True)
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    translation: str | None = None
+
+
+class Glossary:
+    """A trie of words, so that only whole words match, and the time doesn't grow with the number of terms."""
+
+    def __init__(self, terms: Mapping[str, str]) -> None:
+        self._root = _Node()
+        # A term also matches at the start of a sentence, and in capitals. One given in that very form wins.
+        for forms in (str.upper, lambda term: term[0].upper() + term[1:], str):
+            for term, translation in terms.items():
+                node = self._root
+                for word in TOKEN.findall(forms(term.strip())):
+                    node = node.following.setdefault(_key(word, True), _Node())
+                node.translation = translation
+
+    def find(self, text: str, wrapped: bool) -> Iterator[Kept]:
+        """Every occurrence of every term, overlapping ones too. Only in `wrapped` text may a term span lines."""
+        if not self._root.following:
+            return
+        tokens = [(_key(token[0], wrapped), *token.span()) for token in TOKEN.finditer(text)]
+        for first, (_, start, _) in enumerate(tokens):
+            node, index = self._root, first
+            while index < len(tokens) and (following := node.following.get(tokens[index][0])):
+                node = following
+                if node.translation is not None:
+                    yield Kept(start, tokens[index][2], node.translation)
+                index += 1
+
+
+def _key(token: str, wrapped: bool) -> str:
+    token = normalise(token)
+    return " " if token.isspace() and (wrapped or not token.strip(" ")) else token

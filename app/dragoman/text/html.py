@@ -1,0 +1,270 @@
+"""HTML as passages. Everything but their text is copied from the source, never serialised anew."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+from itertools import accumulate
+from typing import NamedTuple
+
+import regex
+
+from dragoman.errors import TooLargeError
+from dragoman.text.document import OBJECT, Block, Document, Passage, Piece, Problem
+from dragoman.text.entities import Decoded
+from dragoman.text.tags import Tag, place_tags
+
+MAX_DEPTH = 512
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_VOID = _names("area base br col embed hr img input link meta param source track wbr")
+# These end a sentence. Any other element, as in a browser, flows with the text.
+_BLOCKS = _names(
+    "address article aside audio base blockquote body br button canvas caption center col colgroup datalist dd desc "
+    "details dialog div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html "
+    "iframe label legend li link main menu meta nav noscript object ol optgroup option p pre script search section "
+    "select style summary table tbody td template textarea tfoot th thead title tr ul video"
+)
+_UNTRANSLATED = _names("code kbd math pre rp rt samp script style svg textarea tt var")
+_KEPT_CLASSES = _names("notranslate hashtag")
+# An open element whose end tag is optional, and the start tags that close it.
+_CLOSED_BY = {
+    "p": _BLOCKS
+    - _names("audio br button canvas iframe label link meta noscript object script select style textarea video"),
+    "li": _names("li"),
+    **dict.fromkeys(["dd", "dt"], _names("dd dt")),
+    **dict.fromkeys(["td", "th"], _names("td th tr tbody tfoot")),
+    "tr": _names("tr tbody tfoot"),
+    **dict.fromkeys(["thead", "tbody"], _names("tbody tfoot")),
+    "option": _names("option optgroup"),
+    "optgroup": _names("optgroup"),
+    **dict.fromkeys(["rp", "rt"], _names("rp rt")),
+    "head": _names("body"),
+}
+_TRANSLATED_ATTRIBUTES = _names("alt title placeholder")
+_ATTRIBUTE = regex.compile(r"""([^\s/>=]++)(?:\s*+=\s*+(?|(")([^"]*+)"|(')([^']*+)'|()([^\s>]*+)))?""")
+
+
+class _Token(NamedTuple):
+    kind: str  # text, start, empty (a start tag that needs no end), end, or other
+    raw: str
+    name: str = ""
+    keep: bool = False  # the element is not to be translated
+
+
+class _Lexer(HTMLParser):
+    """Cuts the source into tokens that add up to it exactly."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self._lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+        self._found: list[tuple[int, str, str, bool]] = []
+        # Never closed: what is incomplete at the end stays as it is, where recovery would take quadratic time.
+        self.feed(source)
+        self.rest = source[self._place() :]
+        ends = [*(place for place, *_ in self._found), self._place()]
+        self.tokens = [_Token("other", source[: ends[0]])] + [
+            _Token(kind, source[start:end], name, keep)
+            for (start, kind, name, keep), end in zip(self._found, ends[1:], strict=True)
+        ]
+
+    def _place(self) -> int:
+        line, column = self.getpos()
+        return self._lines[line - 1] + column
+
+    def _note(self, kind: str, name: str = "", keep: bool = False) -> None:
+        self._found.append((self._place(), kind, name, keep))
+
+    def _note_tag(self, kind: str, name: str, attributes: list[tuple[str, str | None]]) -> None:
+        values = {key: (value or "").lower() for key, value in attributes}
+        marked = values.get("translate") == "no" or not _KEPT_CLASSES.isdisjoint(values.get("class", "").split())
+        self._note(kind, name, marked or name in _UNTRANSLATED)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._note_tag("empty" if tag in _VOID else "start", tag, attrs)
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._note_tag("empty", tag, attrs)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._note("end", tag)
+
+    def handle_data(self, data: str) -> None:
+        self._note("text")
+
+    def handle_comment(self, data: str) -> None:
+        self._note("other")
+
+    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        """Some Python releases raise on `<![x]>`. To a browser it is a comment."""
+        closer = "]]>" if self.rawdata.startswith("<![CDATA[", i) else ">"
+        end = self.rawdata.find(closer, i)
+        if end < 0:
+            return -1
+        self._note("other")
+        return end + len(closer)
+
+
+@dataclass(eq=False)
+class _Text:
+    """A run of text with its inline markup, or an attribute's value."""
+
+    decoded: Decoded = field(default_factory=Decoded)
+    tags: "list[Tag[_Markup]]" = field(default_factory=list)
+    objects: set[int] = field(default_factory=set)  # their places
+    quote: str | None = None  # an attribute's quotation mark, which is empty if it has none
+    passage: Passage = field(default_factory=lambda: Passage(""))
+
+    def render(self, translations: dict[Passage, list[Block]]) -> str:
+        parts, run = [], list[Piece]()
+        for item in place_tags(translations[self.passage], self.tags):
+            if isinstance(item, Tag):
+                parts += [self.decoded.encode(run, self.quote), _render(item.markup, translations)]
+                run = []
+            elif not (item.exact and item.origin and item.origin[0] in self.objects):
+                run.append(item)
+        parts.append(self.decoded.encode(run, self.quote))
+        value = "".join(parts)
+        return f'"{value}"' if self.quote == "" and regex.search(r"[\s'`=]|^$", value) else value
+
+
+_Markup = list[str | _Text]
+
+
+def _render(markup: _Markup, translations: dict[Passage, list[Block]]) -> str:
+    return "".join(part if isinstance(part, str) else part.render(translations) for part in markup)
+
+
+class _Open(NamedTuple):
+    name: str
+    tag: "Tag[_Markup] | None"
+
+
+class _Reader:
+    def __init__(self, max_depth: int) -> None:
+        self._max_depth = max_depth
+        self.parts: _Markup = []
+        self.passages: list[Passage] = []
+        self._text = _Text()
+        self._open: list[_Open] = []
+        self._open_names: Counter[str] = Counter()
+        self._kept: list[str] = []  # the source of the untranslated element that is being read
+        self._kept_depth: int | None = None
+        self._closed = ""  # the inline element that has just ended, if nothing but whitespace has followed
+
+    def read(self, token: _Token) -> None:
+        if token.kind in ("start", "empty"):
+            while self._open and token.name in _CLOSED_BY.get(self._open[-1].name, ()):
+                self._pop()
+        opener = self._close(token) if token.kind == "end" else None
+        if token.keep and self._kept_depth is None and token.kind == "start":
+            self._kept_depth = len(self._open)
+        tag = None
+        if self._kept_depth is not None:
+            self._kept.append(token.raw)
+        elif token.kind == "text":
+            self._add_text(token.raw)
+        elif opener is None or opener.name:
+            tag = self._add_markup(token, opener.tag if opener else None)
+        if token.kind == "start":
+            self._open.append(_Open(token.name, tag))
+            self._open_names[token.name] += 1
+            if len(self._open) > self._max_depth:
+                raise TooLargeError(f"the markup is nested more than {self._max_depth} deep; close its elements")
+
+    def finish(self) -> None:
+        while self._open:
+            self._pop()
+        self._end_text()
+
+    def _close(self, token: _Token) -> _Open | None:
+        """Close the element that an end tag names. One without a name means that the tag has been dealt with."""
+        if not self._open_names[token.name]:
+            return None
+        while self._open[-1].name != token.name:
+            self._pop()
+        if self._kept_depth != len(self._open) - 1:
+            return self._pop()
+        self._kept.append(token.raw)
+        self._pop()
+        return _Open("", None)
+
+    def _pop(self) -> _Open:
+        element = self._open.pop()
+        self._open_names[element.name] -= 1
+        if self._kept_depth == len(self._open):
+            raw, self._kept, self._kept_depth = "".join(self._kept), [], None
+            if element.name in _BLOCKS:
+                self._end_text()
+                self.parts.append(raw)
+            else:
+                self._add_object([raw])
+        return element
+
+    def _add_text(self, raw: str) -> None:
+        self._text.decoded.add(raw)
+        self._closed = self._closed if raw.isspace() else ""
+
+    def _add_object(self, markup: _Markup) -> None:
+        """Something that stands in a sentence as a word does. Placed like any element, it stays inside its parent."""
+        text, place = self._text, self._text.decoded.length
+        text.tags += [opener := Tag(place, markup), Tag(place + 1, [], opener)]
+        text.objects.add(place)
+        text.decoded.add(OBJECT)
+        self._closed = ""
+
+    def _add_markup(self, token: _Token, opener: "Tag[_Markup] | None") -> "Tag[_Markup] | None":
+        starts = token.kind in ("start", "empty")
+        markup: _Markup = list(self._attributes(token)) if starts and not token.keep else [token.raw]
+        # Links side by side are a menu, not a sentence.
+        if token.name in _BLOCKS or (token.kind == "start" and token.name == self._closed == "a"):
+            self._end_text()
+        if token.name in _BLOCKS:
+            self.parts += markup
+        elif token.kind == "empty" and token.name != "wbr":
+            self._add_object(markup)
+        else:
+            self._closed = token.name if token.kind == "end" else ""
+            self._text.tags.append(Tag(self._text.decoded.length, markup, opener))
+            return self._text.tags[-1]
+        return None
+
+    def _attributes(self, token: _Token) -> Iterator[str | _Text]:
+        done = 0
+        for found in _ATTRIBUTE.finditer(token.raw, len(token.name) + 1):
+            if found[1].lower() in _TRANSLATED_ATTRIBUTES and found[3]:
+                value = _Text(quote=found[2])
+                value.decoded.add(found[3])
+                yield token.raw[done : found.start(3)]
+                yield self._register(value)
+                done = found.end(3)
+        yield token.raw[done:]
+
+    def _end_text(self) -> None:
+        if self._text.decoded.length or self._text.tags:
+            self.parts.append(self._register(self._text))
+        self._text, self._closed = _Text(), ""
+
+    def _register(self, text: _Text) -> _Text:
+        text.passage = Passage(text.decoded.text, wrapped=True, anchors=[tag.place for tag in text.tags])
+        self.passages.append(text.passage)
+        return text
+
+
+def html_document(source: str, max_depth: int = MAX_DEPTH) -> Document:
+    lexer, reader = _Lexer(source), _Reader(max_depth)
+    # The parser also holds back text whose end might be part of an entity.
+    cut_off = bool(lexer.rest) and (lexer.rest[0] == "<" or lexer.cdata_elem is not None)
+    for token in lexer.tokens + [_Token("text", lexer.rest)] * (not cut_off):
+        if token.raw:
+            reader.read(token)
+    reader.finish()
+    parts = [*reader.parts, lexer.rest if cut_off else ""]
+    problem = Problem("untranslated", "the markup is cut off, and its unfinished end was left as it is")
+    return Document(reader.passages, lambda translations: _render(parts, translations), [problem] * cut_off)

@@ -1,0 +1,46 @@
+"""Finding, among a translation's pieces, the counterpart of a span or a place of the source."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from dragoman.text.document import Piece, Span
+
+
+def _weight(piece: Piece) -> float:
+    """How much it matters that a piece is on the right side."""
+    if not piece.origin:
+        return 0
+    if piece.text.isspace() or (len(piece.text) == 1 and unicodedata.category(piece.text)[0] == "P"):
+        return 0.1
+    return 1.5 if piece.exact else 1
+
+
+def best_range(pieces: Sequence[Piece], span: Span, places: range) -> Span:
+    """The run of pieces with the most that came from `span` and the least that didn't. It is empty if none did."""
+    best, best_total = (places.start, places.start), 0.0
+    start, total = places.start, 0.0
+    for index in places:
+        origin = pieces[index].origin
+        if total <= 0:
+            start, total = index, 0.0
+        inside = origin is not None and origin[0] < span[1] and origin[1] > span[0]
+        total += _weight(pieces[index]) * (1 if inside else -0.9)
+        if total > best_total:
+            best, best_total = (start, index + 1), total
+    return best
+
+
+def best_cut(pieces: Sequence[Piece], place: int, places: range) -> int:
+    """The index that best parts what came from before `place` from what came from after it."""
+    gains = (
+        _weight(piece) * (1 if piece.origin and piece.origin[0] < place else -1)
+        for piece in pieces[places.start : places.stop]
+    )
+    totals = list(accumulate(gains, initial=0.0))
+    return places.start + totals.index(max(totals))
+
+
+def nearest(pieces: Sequence[Piece], span: Span, places: Iterable[int]) -> int:
+    """Of some places, the one whose piece came from closest to the end of `span`."""
+    return min(places, key=lambda index: abs(origin[0] - span[1]) if (origin := pieces[index].origin) else float("inf"))

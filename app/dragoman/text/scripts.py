@@ -1,0 +1,24 @@
+"""What differs between writing systems."""
+
+import regex
+
+from dragoman.languages import script
+
+# A character class: scripts that put no spaces between words, so that any character may be a word's edge.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+WORD_CHARACTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_]--[{UNSPACED}]]"
+
+# Cuts any text into words, runs of whitespace, and single other characters with their marks.
+TOKEN = regex.compile(rf"(?V1){WORD_CHARACTER}++|\s++|.\p{{M}}*+", regex.DOTALL)
+LETTER = regex.compile(r"\p{L}")
+
+_DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Ethiopic}]")
+
+
+def content_length(text: str) -> int:
+    """A length that can be compared across scripts: a character for a syllable or a word counts as 2.5 letters."""
+    return len(text) if text.isascii() else len(text) + 3 * len(_DENSE.findall(text)) // 2
+
+
+def spaces_sentences(language: str) -> bool:
+    return script(language) not in ("Hans", "Hant", "Jpan")

@@ -1,0 +1,142 @@
+"""What the text layer costs and gains: quality on paragraphs, tag placement, throughput, and time on hostile input."""
+
+import argparse
+import re
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.compare import chrf, spread
+from dragoman import Translator
+from dragoman.catalog import Catalog
+from dragoman.engine.bundle import open_bundle
+from dragoman.engine.model import Model
+from dragoman.model_text import ModelText
+from dragoman.text.document import plain_document
+from dragoman.text.glossary import Glossary
+from dragoman.text.html import html_document
+from dragoman.text.query import Draft
+from dragoman.text.translate import Brief, translate_documents
+
+_HOSTILE = [
+    "(",
+    "{",
+    "{{a",
+    "<",
+    "[",
+    "a",
+    "A",
+    "1",
+    "1-",
+    "a.",
+    "a@",
+    "`",
+    "%",
+    " ",
+    "\u0301",
+    "😀",
+    "出",
+    "a ",
+    "A. ",
+]
+_HOSTILE_HTML = [
+    "<",
+    "<a ",
+    "<a b='>",
+    "<!--",
+    "</",
+    "&",
+    "<b></b>",
+    "<b>a</b> ",
+    "<br>a",
+    "<img>",
+    "<![",
+    "<a b=c d>x</a>",
+]
+
+
+def paragraphs(lines: list[str]) -> list[str]:
+    return [" ".join(lines[first : first + 8]) for first in range(0, len(lines), 8)]
+
+
+def quality_and_tags(translator: Translator, lines: list[str], references: list[str], target: str) -> None:
+    raw = [one.text for one in translator.translate(lines, "en", target, raw=True)]
+    whole = translator.translate(paragraphs(lines), "en", target)
+    scores = [chrf(texts, paragraphs(references)) for texts in (paragraphs(raw), [one.text for one in whole])]
+    print(f"chrF: {scores[0]:.2f} sentence by sentence with raw, {scores[1]:.2f} in paragraphs of eight")
+    print(f"Warnings: {dict(Counter(warning.code for one in whole for warning in one.warnings))}")
+
+    cases = []
+    for line, output in zip(lines, raw, strict=True):
+        names = [name for name in re.findall(r"(?<= )[A-Z][a-z]{3,}\b", line) if line.count(name) == 1]
+        if (name := next((name for name in names if re.search(rf"\b{name}\b", output)), None)) and len(cases) < 300:
+            cases.append((name, line.replace("&", "&amp;").replace("<", "&lt;").replace(name, f"<b>{name}</b>")))
+    found = translator.translate([markup for _, markup in cases], "en", target, format="html")
+    landed = sum(f"<b>{name}</b>" in one.text for (name, _), one in zip(cases, found, strict=True))
+    print(f"A tag around a copied name landed on just that name {landed} times in {len(cases)}")
+
+
+def seconds(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def throughput(translator: Translator, lines: list[str], target: str, rounds: int) -> None:
+    turns = {
+        "raw": lambda: translator.translate(lines, "en", target, raw=True),
+        "whole": lambda: translator.translate(paragraphs(lines), "en", target),
+    }
+    ratios = []
+    for number in range(rounds):
+        times = {name: seconds(turns[name]) for name in list(turns)[:: -1 if number % 2 else 1]}
+        ratios.append(100 * times["raw"] / times["whole"])
+    print(f"Throughput on {len(lines)} sentences in paragraphs: {spread(ratios)}% of raw")
+
+
+def linearity(bundle: Path, target: str) -> None:
+    """The layer alone: the real tokenizer, and a model that answers at once."""
+    model = ModelText(Catalog([Model(open_bundle(bundle), 1)]).route("en", target), 1, None)
+
+    def run(text: str, html: bool) -> None:
+        document = html_document(text) if html else plain_document(text)
+        asking = translate_documents([document], Brief("en", target, model, Glossary({})))
+        try:
+            queries = next(asking)
+            while True:
+                queries = asking.send([[Draft(f"{query.text} ja")] for query in queries])
+        except StopIteration:
+            pass
+
+    growths = []
+    for unit, html in [*((unit, False) for unit in _HOSTILE), *((unit, True) for unit in _HOSTILE_HTML)]:
+        small, large = (seconds(lambda: run(unit * (size // len(unit)), html)) for size in (100_000, 1_000_000))  # noqa: B023
+        growths.append(large / small)
+        print(f"  {'html' if html else 'text'} {unit!r}: {small:.2f} s, then {large:.2f} s", flush=True)
+    print(f"Ten times the input took {statistics.median(growths):.1f} times as long; at most {max(growths):.1f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("source", type=Path, help="English, one sentence a line")
+    parser.add_argument("reference", type=Path, help="its translation, named LANGUAGE.txt")
+    parser.add_argument("--rounds", type=int, default=4)
+    parts = ["quality", "throughput", "linearity"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    lines, references = (path.read_text("utf-8").splitlines() for path in (arguments.source, arguments.reference))
+    target = arguments.reference.stem
+    with Translator(arguments.bundle, cache_size=0) as translator:
+        if "quality" in arguments.only:
+            quality_and_tags(translator, lines, references, target)
+        if "throughput" in arguments.only:
+            throughput(translator, lines, target, arguments.rounds)
+    if "linearity" in arguments.only:
+        linearity(arguments.bundle, target)
+
+
+if __name__ == "__main__":
+    main()
