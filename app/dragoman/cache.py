@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 
 from dragoman.engine.model import Model
+from dragoman.engine.monitor import Monitor
 from dragoman.engine.task import Outcome, Task
 from dragoman.plans import Plan, Work
 
@@ -14,7 +15,8 @@ DEFAULT_CACHE_SIZE = 10_000
 class SentenceCache:
     """The least recently used entry makes room. A task holds the pair and every option, so it is the whole key."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, monitor: Monitor) -> None:
+        self._monitor = monitor
         self._size = size
         self._entries: OrderedDict[tuple[Model, Task], Outcome] = OrderedDict()
         self._lock = threading.Lock()
@@ -23,6 +25,7 @@ class SentenceCache:
         """Give each task's outcome, running only those that are new, and each of them once."""
         known = {task: self._get(model, task) for task in tasks}
         outcomes = {task: outcome for task, outcome in known.items() if outcome is not None}
+        self._monitor.looked_up(model.name, len(outcomes), len(known) - len(outcomes))
         if new := [task for task in known if task not in outcomes]:
             for task, outcome in zip(new, (yield Work(model, new)), strict=True):
                 outcomes[task] = outcome

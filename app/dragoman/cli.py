@@ -39,7 +39,8 @@ def _add_settings(parser: argparse.ArgumentParser, names: Sequence[str]) -> None
     for name in names:
         field = Settings.model_fields[name]
         default = "" if field.default in (None, []) else f" (default: {field.default})"
-        parser.add_argument(f"--{name.replace('_', '-')}", help=f"{field.description}{default}")
+        action = "append" if field.default == [] else "store"
+        parser.add_argument(f"--{name.replace('_', '-')}", action=action, help=f"{field.description}{default}")
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:

@@ -25,6 +25,11 @@ class UnavailableError(DragomanError):
     """The models are not loaded yet, or no longer."""
 
 
+def check_limit(count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise TooLargeError(f"the request has more than {limit} {unit}; send it in parts")
+
+
 def first_problem(error: ValidationError) -> str:
     """Describe a validation failure in one line, without echoing the value, which may be a user's text."""
     problem = error.errors(include_input=False, include_url=False)[0]

@@ -5,11 +5,19 @@ from functools import cache
 
 from dragoman.catalog import Route
 from dragoman.engine.task import Hypothesis, Task
+from dragoman.errors import InputError
 from dragoman.text.query import Draft, Link, Query
 
 # Models are trained on single sentences, and start to drop clauses long before their position limit.
 _SENTENCE_TOKENS = 96
 _CAREFUL_BEAMS = 4
+_CHARACTERS_A_TOKEN = 64  # more than any text has
+
+
+def check_length(text: str, max_tokens: int, name: str) -> None:
+    """Refuse what is plainly too long for one sequence, since tokenising it would hold up every other thread."""
+    if len(text) > _CHARACTERS_A_TOKEN * max_tokens:
+        raise InputError(f"{name} has {len(text)} characters, and the model takes {max_tokens} tokens; shorten it")
 
 
 class ModelText:
@@ -30,6 +38,7 @@ class ModelText:
         return self._model.manifest.tokens.source_unknown not in self._model.tokenizer.encode(character)
 
     def task(self, query: Query) -> Task:
+        check_length(query.text, self._shapes.encoder.max_tokens, "a raw string")
         source, pair = self._model.source_ids(query.text, self._pair), self._pair
         cap = min(self._cap or 3 * len(source) + 20, self._shapes.decoder.max_tokens)
         beams = max(self._beams, _CAREFUL_BEAMS) if query.careful else self._beams

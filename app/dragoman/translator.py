@@ -39,7 +39,9 @@ class Translator:
         if unknown := options.keys() - TranslateRequest.model_fields.keys():
             raise TypeError(f"translate() has no option {min(unknown)!r}")
         request = validate(TranslateRequest, {"q": q, "source": source, "target": target, **options})
-        translations = plans.run(self._service.translate(request), self._service.scheduler)
+        translations = plans.run(
+            self._service.translate(request, self._service.route(request)), self._service.scheduler
+        )
         return translations[0] if isinstance(q, str) else translations
 
     def score(
@@ -53,7 +55,8 @@ class Translator:
     ) -> list[Score]:
         """How likely each candidate is, in the order given. With `model` in place of a pair, `q` gets no prefix."""
         fields = {"q": q, "candidates": candidates, "source": source, "target": target, "model": model}
-        return plans.run(self._service.score(validate(ScoreRequest, fields)), self._service.scheduler)
+        request = validate(ScoreRequest, fields)
+        return plans.run(self._service.score(request, self._service.route(request)), self._service.scheduler)
 
     def close(self) -> None:
         """Stop the worker threads."""

@@ -16,6 +16,7 @@ HELLO = {"q": "Hello world!", "source": "en", "target": "de"}
         {"json": {"text": "Hello world!", "source": "EN_us", "target": "deu_Latn"}},
         {"data": HELLO | {"raw": "true", "max_tokens": "20", "model": ""}},
         {"files": {name: (None, value) for name, value in HELLO.items()}},
+        {"files": {"q": ("hello.txt", "Hello world!")}, "data": {"target": "de"}},
         {"params": HELLO},
         {
             "content": '{"q": "Hello world!", "target": "de"}',

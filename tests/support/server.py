@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
+from tests.support.zoo import ROOT
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -48,7 +50,10 @@ def serve(models, *flags, until="/ready", env=None, program=("-m", "dragoman")):
     port = free_port()
     command = [sys.executable, *program, "serve", "--models", str(models), *map(str, flags)]
     environment = os.environ | {"DRAGOMAN_PORT": str(port)} | (env or {})
-    with tempfile.TemporaryFile() as log, subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process:
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, env=environment, cwd=ROOT, stdout=log, stderr=log) as process,
+    ):
         try:
             with Server(process, port, log) as server:
                 wait_until(lambda: server.answers(until))

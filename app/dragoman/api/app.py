@@ -3,9 +3,11 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from dragoman.api import errors, operations, score, translate
+from dragoman.api.observe import Observe
 from dragoman.api.state import State
 
 
@@ -14,6 +16,10 @@ def create_app(state: State) -> FastAPI:
     app = FastAPIOffline(title="Dragoman", version=version("dragoman"), redoc_url=None)
     app.state.dragoman = state
     errors.install(app)
+    if origins := state.settings.cors_origin:
+        exposed = ["Retry-After", "X-Request-ID"]
+        app.add_middleware(CORSMiddleware, origins, ["GET", "POST"], allow_headers=["*"], expose_headers=exposed)
+    app.add_middleware(Observe, state.metrics)
     for module in (translate, score, operations):
         app.include_router(module.router)
     return app

@@ -1,20 +1,19 @@
-"""A request's fields, from JSON or a form. FastAPI's own parsing takes one encoding a route, and has no size limit."""
+"""A request's fields, from JSON or a form. FastAPI's own parsing takes one encoding a route, and has no limits."""
 
 import json
 from collections.abc import Collection
 from typing import Any
 from urllib.parse import parse_qsl
 
-from fastapi import Request
+import regex
 from pydantic import BaseModel
 from python_multipart import FormParser
-from python_multipart.multipart import Field, parse_options_header
-from starlette.requests import ClientDisconnect
+from python_multipart.multipart import Field, File, parse_options_header
 
-from dragoman.api.state import check_limit, state_of
-from dragoman.errors import InputError
+from dragoman.errors import InputError, check_limit
 
 _JSON, _FORM, _MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
+_JSON_STRING = regex.compile(r'"(?:[^"\\]++|\\.)*+"?', regex.DOTALL)
 
 
 def documented_body(kind: type[BaseModel]) -> dict[str, Any]:
@@ -23,41 +22,33 @@ def documented_body(kind: type[BaseModel]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def read_fields(request: Request, lists: Collection[str] = ()) -> dict[str, Any]:
-    """In a form, the names in `lists` may be repeated."""
-    body = await _read_body(request)
-    kind, options = parse_options_header(request.headers.get("content-type"))
-    encoding = kind.decode("latin-1").lower()
+def parse_fields(
+    body: bytes, content_type: str | None, query: bytes, lists: Collection[str], most_values: int
+) -> dict[str, Any]:
+    """In a form, the names in `lists` may be repeated. Values are counted first: parsed, they take far more memory."""
     try:
+        kind, options = parse_options_header(content_type)
+        encoding = kind.decode("latin-1").lower()
         # `curl -d '{...}'` calls its JSON a form.
         if encoding.endswith(("/json", "+json")) or (encoding != _MULTIPART and body.lstrip()[:1] == b"{"):
-            return _json_fields(body)
-        pairs = _multipart_pairs(body, options.get(b"boundary")) if encoding == _MULTIPART else _form_pairs(body)
+            return _json_fields(body.decode("utf-8-sig"), most_values)
+        boundary = options.get(b"boundary", b"") if encoding == _MULTIPART else None
+        check_limit(body.count(b"--" + boundary if boundary else b"&"), most_values, "values")
         # The first of a name counts, and the query string comes first. An empty field is a box left blank.
-        pairs = _form_pairs(request.scope["query_string"]) + pairs
-        fields: dict[str, Any] = dict(reversed(pairs))
-        fields |= {name: [value for key, value in pairs if key == name] for name in lists}
-        return {name: value for name, value in fields.items() if value or name in ("q", "text")}
+        pairs = _form_pairs(query) + (_form_pairs(body) if boundary is None else _multipart_pairs(body, boundary))
     except UnicodeError:
         raise InputError("the request is not valid UTF-8") from None
+    fields: dict[str, Any] = dict(reversed(pairs))
+    fields |= {name: [value for key, value in pairs if key == name] for name in lists}
+    return {name: value for name, value in fields.items() if value or name in ("q", "text")}
 
 
-async def _read_body(request: Request) -> bytes:
-    limit = state_of(request).settings.max_body
-    check_limit(int(request.headers.get("content-length", 0)), limit, "bytes")
-    body = bytearray()
+def _json_fields(text: str, most_values: int) -> dict[str, Any]:
+    syntax = _JSON_STRING.sub("", text, count=2 * most_values) if len(text) > most_values else ""
+    check_limit(syntax.count(","), most_values, "values")
     try:
-        async for chunk in request.stream():
-            check_limit(len(body) + len(chunk), limit, "bytes")  # a chunked body announces no length
-            body += chunk
-    except ClientDisconnect:
-        raise InputError("the connection closed before the body was complete") from None
-    return bytes(body)
-
-
-def _json_fields(body: bytes) -> dict[str, Any]:
-    text = body.decode("utf-8-sig")
-    try:
+        if syntax.count("[") + syntax.count("{") > most_values:
+            raise RecursionError
         fields = json.loads(text)
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
@@ -72,15 +63,23 @@ def _form_pairs(form: bytes) -> list[tuple[str, str]]:
     return parse_qsl(form.decode(), keep_blank_values=True, errors="strict")
 
 
-def _multipart_pairs(body: bytes, boundary: bytes | None) -> list[tuple[str, str]]:
-    fields: list[Field] = []
+def _multipart_pairs(body: bytes, boundary: bytes) -> list[tuple[str, str]]:
+    parts: list[Field | File] = []
     try:
+        if b"--" + boundary + b"--" not in body:
+            raise ValueError
         # Uploads stay in memory, which the body's limit bounds: nothing of a user's is written to disk.
-        parser = FormParser(
-            _MULTIPART, fields.append, None, boundary=boundary, config={"MAX_MEMORY_FILE_SIZE": len(body)}
-        )
+        config = {"MAX_MEMORY_FILE_SIZE": len(body)}
+        parser = FormParser(_MULTIPART, parts.append, parts.append, boundary=boundary or None, config=config)
         parser.write(body)
         parser.finalize()
     except ValueError:
-        raise InputError("the multipart body is malformed") from None
-    return [((field.field_name or b"").decode(), (field.value or b"").decode()) for field in fields]
+        raise InputError("the multipart body is malformed, or cut off") from None
+    return [((part.field_name or b"").decode(), _content(part).decode()) for part in parts]
+
+
+def _content(part: Field | File) -> bytes:
+    if isinstance(part, Field):
+        return part.value or b""
+    part.file_object.seek(0)
+    return part.file_object.read()

@@ -7,7 +7,33 @@ from starlette.exceptions import HTTPException
 
 from dragoman.errors import DragomanError, InputError, TooLargeError, UnavailableError
 
-_STATUSES: dict[type[Exception], int] = {TooLargeError: 413, InputError: 400, UnavailableError: 503}
+
+class ForbiddenError(DragomanError):
+    """The key is missing or wrong."""
+
+
+class BusyError(DragomanError):
+    """The queue is full."""
+
+
+class DeadlineError(DragomanError):
+    """The request took too long."""
+
+
+class HungUpError(DragomanError):
+    """The caller has gone. Only the log and the metrics see this."""
+
+
+_STATUSES: dict[type[Exception], int] = {
+    TooLargeError: 413,
+    InputError: 400,
+    ForbiddenError: 403,
+    BusyError: 429,
+    HungUpError: 499,
+    UnavailableError: 503,
+    DeadlineError: 504,
+}
+_RETRY_SECONDS = {429: "5", 503: "1"}
 
 
 class ErrorAnswer(BaseModel):
@@ -15,8 +41,8 @@ class ErrorAnswer(BaseModel):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, object]]:
-    """A route's error responses, for the OpenAPI description."""
-    return {status: {"model": ErrorAnswer} for status in statuses}
+    """A route's error responses, for the OpenAPI description. By default, those of a route that runs a model."""
+    return {status: {"model": ErrorAnswer} for status in statuses or (400, 403, 413, 429, 503, 504)}
 
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
@@ -26,10 +52,11 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         headers |= error.headers or {}
     else:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        message = str(error) if status != 500 else "the translation failed inside the server; its log has the cause"
-    if status == 503:
-        headers["Retry-After"] = "1"
-    return JSONResponse({"error": message}, status, headers)
+        message = str(error) if status != 500 else "the request failed inside the server; its log has the cause"
+    if status in _RETRY_SECONDS:
+        headers["Retry-After"] = _RETRY_SECONDS[status]
+    # A message may quote a field, which may hold half of a surrogate pair.
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
 
 
 def install(app: FastAPI) -> None:

@@ -1,6 +1,8 @@
 """Probes, and what is loaded. All are `async`, so that none waits behind other work for a thread."""
 
 from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from dragoman.api.errors import documented
@@ -34,9 +36,16 @@ async def health() -> Status:
 
 @router.get("/ready", responses=documented(503))
 async def ready(request: Request) -> Status:
-    """The models are loaded and warm."""
-    _ = state_of(request).service
+    """The models are loaded and warm, every worker is well, and the server is not shutting down."""
+    state = state_of(request)
+    state.accepting().scheduler.check_health(state.settings.stuck_after)
     return Status(status="ready")
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> PlainTextResponse:
+    """In Prometheus' text format."""
+    return PlainTextResponse(generate_latest(state_of(request).metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/models", responses=documented(503))

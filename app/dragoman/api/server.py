@@ -1,11 +1,15 @@
-"""The server process: listen at once, so that probes are answered while the models load."""
+"""The server process: it listens at once, so that probes are answered while the models load, and drains on a signal."""
 
 import logging
 import socket
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
 
 import uvicorn
 
+from dragoman.api import logs
 from dragoman.api.app import create_app
 from dragoman.api.state import State
 from dragoman.errors import DragomanError
@@ -14,11 +18,43 @@ from dragoman.settings import Settings
 log = logging.getLogger(__name__)
 
 
+class _Server(uvicorn.Server):
+    """Goes on listening while it drains, so that /health answers and /ready says why not."""
+
+    def __init__(self, state: State) -> None:
+        config = uvicorn.Config(
+            create_app(state),
+            log_config=None,
+            log_level="warning",
+            access_log=False,  # it would hold query strings
+            ws="none",
+            timeout_keep_alive=75,  # longer than a proxy's, so that it isn't us who close a connection in use
+        )
+        super().__init__(config)
+        self._state = state
+        self._deadline = 0.0
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # A second signal ends the grace period.
+        self._deadline = time.monotonic() + (0 if self._state.draining else self._state.settings.grace)
+        self._state.draining = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._state.draining and (not self._state.calls or time.monotonic() > self._deadline):
+            log.info("stopping", extra={"fields": {"unfinished_requests": self._state.calls}})
+            self._state.close()  # which answers those with a 503
+            # Slow clients may use the rest of the grace period to receive their answers.
+            self.config.timeout_graceful_shutdown = max(1, round(self._deadline - time.monotonic()))
+            return True
+        return await super().on_tick(counter)
+
+
 def serve(settings: Settings) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure()
+    # While a large text is being split, the event loop and the workers each wait this long for every turn.
+    sys.setswitchinterval(0.001)
     state = State(settings)
-    # uvicorn's access log would hold query strings, and so users' text.
-    server = uvicorn.Server(uvicorn.Config(create_app(state), log_config=None, log_level="warning", access_log=False))
+    server = _Server(state)
 
     def load() -> None:
         try:
@@ -26,16 +62,15 @@ def serve(settings: Settings) -> None:
         except BaseException:
             server.should_exit = True
             raise
-        host, port = listener.getsockname()[:2]
         log.info("ready on http://%s:%d", f"[{host}]" if ":" in host else host, port)
 
-    with _listen(settings) as listener, ThreadPoolExecutor(1, "dragoman-loader") as loader:
+    listener = _listen(settings)
+    host, port = listener.getsockname()[:2]
+    with listener, ThreadPoolExecutor(1, "dragoman-loader") as loader:
         loading = loader.submit(load)
-        try:
-            server.run([listener])
-        finally:
-            state.close()
+        server.run([listener])
         loading.result()
+        state.close()
 
 
 def _listen(settings: Settings) -> socket.socket:

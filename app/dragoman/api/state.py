@@ -1,33 +1,58 @@
-"""What the routes share: the settings, and the service once it has loaded."""
+"""What the routes share. It is only changed on the event loop, apart from loading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
 
 from fastapi import Request
 
-from dragoman import plans
-from dragoman.errors import TooLargeError, UnavailableError
+from dragoman.api.errors import BusyError
+from dragoman.api.metrics import Metrics
+from dragoman.errors import UnavailableError
 from dragoman.service import Service
 from dragoman.settings import Settings
 
-T = TypeVar("T")
+_BODIES_AT_ONCE = 4  # of the largest size
 
-# Splitting and tokenising this many characters takes about a millisecond, which the event loop can spare.
-_SMALL_REQUEST = 1000
+
+class Allowance:
+    """So much of something, shared by the requests in progress. A request that is alone may have any amount."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.used = 0
+
+    @contextmanager
+    def hold(self, amount: int) -> Iterator[None]:
+        if self.used and self.used + amount > self._limit:
+            raise BusyError("the queue is full; try again after Retry-After seconds")
+        self.used += amount
+        try:
+            yield
+        finally:
+            self.used -= amount
 
 
 class State:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.metrics = Metrics()
+        self.queue = Allowance(settings.max_queue)  # characters
+        self.bodies = Allowance(_BODIES_AT_ONCE * settings.max_body)  # bytes that are being read or parsed
+        self.metrics.queue_characters.set_function(lambda: self.queue.used)
+        # More threads would only share the interpreter. Huge texts have their own, and so hold up only each other.
+        self.text_workers = ThreadPoolExecutor(2, "dragoman-text")
+        self.huge_text_worker = ThreadPoolExecutor(1, "dragoman-huge-text")
+        self.calls = 0  # accepted and not yet answered
+        self.draining = False
         self._service: Service | None = None
-        self._text_workers = ThreadPoolExecutor(4, "dragoman-text")
 
     def load(self) -> None:
-        self._service = Service(self.settings.models, self.settings.threads, self.settings.cache_size)
+        service = Service(self.settings.models, self.settings.threads, self.settings.cache_size, self.metrics)
+        self.metrics.watch(service)
+        self._service = service
 
     def close(self) -> None:
-        self._text_workers.shutdown(wait=False, cancel_futures=True)
         if self._service:
             self._service.close()
 
@@ -37,18 +62,11 @@ class State:
             raise UnavailableError("the models are still loading; try again shortly")
         return self._service
 
-    async def run(self, plan: plans.Plan[T], texts: Sequence[str], bulky: bool = False) -> T:
-        """Carry out a plan that works on `texts`, if they are within the limits."""
-        check_limit(len(texts), self.settings.max_strings, "strings")
-        characters = sum(map(len, texts))
-        check_limit(characters, self.settings.max_characters, "characters")
-        executor = self._text_workers if bulky or characters + len(texts) > _SMALL_REQUEST else None
-        return await plans.run_async(plan, self.service.scheduler, executor)
-
-
-def check_limit(count: int, limit: int, unit: str) -> None:
-    if count > limit:
-        raise TooLargeError(f"the request has more than {limit} {unit}; send it in parts")
+    def accepting(self) -> Service:
+        """The service, if it takes new work."""
+        if self.draining:
+            raise UnavailableError("the server is shutting down; try again, or on another server")
+        return self.service
 
 
 def state_of(request: Request) -> State:

@@ -6,9 +6,11 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from dragoman.api.body import documented_body, read_fields
+from dragoman.api.body import documented_body
+from dragoman.api.calls import accept
 from dragoman.api.errors import documented
-from dragoman.api.state import check_limit, state_of
+from dragoman.api.state import state_of
+from dragoman.errors import check_limit
 from dragoman.options import TranslateRequest, validate
 from dragoman.results import TranslationWarning
 
@@ -27,22 +29,25 @@ class LanguageEntry(BaseModel):
     targets: list[str]
 
 
+def _translate_request(fields: dict[str, Any]) -> TranslateRequest:
+    return validate(TranslateRequest, fields | {"q": fields.get("text")} if fields.get("q") is None else fields)
+
+
 @router.post(
     "/translate",
     response_model=TranslateAnswer,
-    responses=documented(400, 413, 503),
+    responses=documented(),
     openapi_extra=documented_body(TranslateRequest),
 )
 async def translate(request: Request) -> JSONResponse:
     """Translate a string, or an array of strings. The answer has the same shape."""
-    state, fields = state_of(request), await read_fields(request)
-    if fields.get("q") is None:
-        fields["q"] = fields.get("text")
-    asked = validate(TranslateRequest, fields)
-    check_limit(len(asked.glossary), state.settings.max_glossary, "glossary terms")
-    translations = await state.run(
-        state.service.translate(asked, state.settings.max_depth), asked.texts, bulky=len(asked.glossary) > 20
-    )
+    async with accept(request) as call:
+        asked, settings = await call.read(_translate_request), call.state.settings
+        check_limit(len(asked.glossary), settings.max_glossary, "glossary terms")
+        route, terms = call.service.route(asked), sum(map(len, (*asked.glossary, *asked.glossary.values())))
+        translations = await call.run(
+            route, call.service.translate(asked, route, settings.max_depth), asked.texts, terms
+        )
 
     def shaped(values: list[Any]) -> Any:
         return values[0] if isinstance(asked.q, str) else values
@@ -52,6 +57,8 @@ async def translate(request: Request) -> JSONResponse:
         answer["alternatives"] = shaped([translation.alternatives for translation in translations])
     if warnings := [vars(warning) for translation in translations for warning in translation.warnings]:
         answer["warnings"] = warnings
+    for warning in warnings:
+        call.state.metrics.warnings.labels(route.model.name, warning["code"]).inc()
     return JSONResponse(answer)
 
 

@@ -1,6 +1,7 @@
 """One worker's running batch on one model. Sentences join and leave between steps."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,13 +56,20 @@ class Batch:
         """Encode new sentences, and give them rows."""
         caches: dict[tuple[int, ...], NDArray[Any]] = {}
         for group in _encoder_groups({ticket.task.source for ticket in tickets}):
-            caches.update(zip(group, self._model.encode(group, sessions), strict=True))
+            with suppress(Exception):  # each is then tried alone, so that only the one at fault fails
+                caches.update(zip(group, self._model.encode(group, sessions), strict=True))
         for ticket in tickets:
+            source = ticket.task.source
+            try:
+                cache = caches[source] if source in caches else self._model.encode([source], sessions)[0]
+            except Exception as error:
+                ticket.job.fail(error)
+                continue
             rows = list(range(self.live_rows, self.live_rows + ticket.task.beams))
             sentence = _Sentence(ticket, _search_for(ticket.task, self._model.manifest), rows)
             self._sentences.append(sentence)
             for row in rows:
-                self._rows.fill(row, caches[ticket.task.source])
+                self._rows.fill(row, cache)
                 self._owners.append(sentence)
 
     def step(self, sessions: Sessions) -> None:
@@ -70,15 +78,23 @@ class Batch:
         leaving = []
         for sentence in self._sentences:
             ticket, search = sentence.ticket, sentence.search
-            for row, move in zip(sentence.rows, search.advance(step, sentence.rows), strict=True):
-                self._rows.tokens[row] = move.token
-                if move.parent is not None:
-                    self._rows.branch(move.parent, row, move.shared)
+            try:
+                for row, move in zip(sentence.rows, search.advance(step, sentence.rows), strict=True):
+                    self._rows.tokens[row] = move.token
+                    if move.parent is not None:
+                        self._rows.branch(move.parent, row, move.shared)
+            except Exception as error:
+                ticket.job.fail(error)
             if search.outcome is not None:
                 ticket.job.finish(ticket.index, search.outcome)
             if search.outcome is not None or ticket.job.future.done():
                 leaving.append(sentence)
         self._remove(leaving)
+
+    def rest(self) -> None:
+        """Give an empty batch's memory back."""
+        self._rows.source.release_all()
+        self._rows.target.release_all()
 
     def fail(self, error: BaseException) -> None:
         for sentence in self._sentences:

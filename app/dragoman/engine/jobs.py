@@ -1,5 +1,6 @@
 """The queue. It handles counts and never tensors, so its policy can be tested without a model."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
@@ -8,12 +9,16 @@ from dataclasses import dataclass
 
 from dragoman.engine.task import Outcome, Task
 
+# Source tokens taken between two steps. Encoding them is the longest that other work waits for a worker.
+_TURN_TOKENS = 384
+
 
 class Job:
     """One caller's tasks. Cancelling `future` drops those that wait, and frees the rows of those that run."""
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
+        self.queued_at = time.monotonic()
         self.future: Future[list[Outcome]] = Future()
         # Longest first: neighbours then pad little in the encoder, and no long sentence is left to run alone.
         self.waiting = deque(sorted(range(len(tasks)), key=lambda index: -len(tasks[index].source)))
@@ -66,8 +71,8 @@ class JobQueue:
     def take(self, room: Room, wanted_rows: int) -> list[Ticket]:
         """Take tasks until there are `wanted_rows`, or the next one doesn't fit. That one keeps its turn."""
         tickets: list[Ticket] = []
-        rows = tokens = 0
-        while self._jobs and rows < wanted_rows:
+        rows = tokens = to_encode = 0
+        while self._jobs and rows < wanted_rows and to_encode < _TURN_TOKENS:
             job = self._jobs[0]
             if job.future.done():
                 self.waiting_rows -= self._jobs.popleft().waiting_rows
@@ -78,6 +83,7 @@ class JobQueue:
             if rows > room.rows or (tokens > room.tokens and (tickets or not room.empty)):
                 break
             tickets.append(Ticket(self._jobs.popleft(), job.waiting.popleft()))
+            to_encode += len(task.source)
             job.waiting_rows -= task.beams
             self.waiting_rows -= task.beams
             if job.waiting:

@@ -56,6 +56,10 @@ class Cache:
         for tensor in self.data:
             tensor[destination, :, start:stop] = tensor[origin, :, start:stop]
 
+    def release_all(self) -> None:
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self._memory.madvise(mmap.MADV_DONTNEED)
+
     def release(self, row: int, length: int) -> None:
         if length <= _KEPT_TOKENS or not hasattr(mmap, "MADV_DONTNEED"):
             return

@@ -1,49 +1,41 @@
 """Continuous batching: worker threads take what is waiting whenever they have room. There is no timer."""
 
 import logging
-import math
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 
-from dragoman.engine.batch import Batch
 from dragoman.engine.cpu import ThreadBudget
-from dragoman.engine.jobs import Job, JobQueue, Ticket
+from dragoman.engine.jobs import Job, Ticket
+from dragoman.engine.lane import Lane
 from dragoman.engine.model import Model
+from dragoman.engine.monitor import Monitor
 from dragoman.engine.task import Outcome, Task
 from dragoman.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
-# A step on a few rows costs about as much as on one, since reading the weights dominates. Up to this many rows, one
-# worker with all the threads beats two workers with one each.
-_ROWS_BEFORE_SHARING = 8
-# The encoder is more efficient on several sentences, so a backlog waits until this many rows are free.
-_REFILL_ROWS = 8
-
-
-@dataclass(eq=False)
-class _Lane:
-    """A model's queue, and the batches that workers run from it."""
-
-    model: Model
-    queue: JobQueue = field(default_factory=JobQueue)
-    batches: dict[int, Batch] = field(default_factory=dict)  # by worker
-    rows: dict[int, int] = field(default_factory=dict)  # live rows, by worker; absent when there are none
+_EXPRESS_TASKS = 8
+_EXPRESS_SHARE = 3  # times as much of a worker as any other lane gets, when both have work
+_JOIN_SECONDS = 2
 
 
 class Scheduler:
     """Runs tasks on any of its models, within one budget of threads. Safe to share between threads."""
 
-    def __init__(self, models: Sequence[Model], threads: int) -> None:
+    def __init__(self, models: Sequence[Model], threads: int, monitor: Monitor | None = None) -> None:
         self._threads = threads
-        self._lanes = {model: _Lane(model) for model in models}
+        self._monitor = monitor or Monitor()
+        self._lanes = {(model, express): Lane(model, express) for express in (True, False) for model in models}
         self._changed = threading.Condition()
         self._budget = ThreadBudget(threads)
+        self._turns: dict[int, float] = {}  # when each running turn began, by worker
+        self._jobs: set[Job] = set()  # unfinished
+        self._dead: set[int] = set()
         self._closed = False
         self._workers = [
-            threading.Thread(target=self._work, args=(worker,), name=f"dragoman-worker-{worker}", daemon=True)
+            threading.Thread(target=self._live, args=(worker,), name=f"dragoman-worker-{worker}", daemon=True)
             for worker in range(threads)
         ]
         for thread in self._workers:
@@ -56,89 +48,106 @@ class Scheduler:
             if self._closed:
                 raise UnavailableError("the translator is closed")
             if tasks:
-                self._lanes[model].queue.add(job)
+                self._jobs.add(job)
+                job.future.add_done_callback(lambda _: self._jobs.discard(job))
+                self._lanes[model, len(tasks) <= _EXPRESS_TASKS].queue.add(job)
                 self._changed.notify_all()
             else:
                 job.future.set_result([])
         return job.future
 
+    def load(self, model: Model) -> tuple[int, int]:
+        """How many of a model's rows are waiting, and how many are running."""
+        with self._changed:
+            lanes = [self._lanes[model, express] for express in (True, False)]
+            return sum(lane.queue.waiting_rows for lane in lanes), sum(sum(lane.rows.values()) for lane in lanes)
+
+    def check_health(self, stuck_seconds: float) -> None:
+        with self._changed:
+            if self._dead:
+                raise UnavailableError("a worker has died; restart the server")
+            if any(time.monotonic() - began > stuck_seconds for began in self._turns.values()):
+                raise UnavailableError("a worker is stuck in a step; restart the server")
+
     def close(self) -> None:
-        """Stop the workers after their current step, and fail what is unfinished."""
+        """Fail what is unfinished, and stop the workers after their current step. One that is stuck is left behind."""
+        self._stop(UnavailableError("the translator was closed before it finished"))
+        deadline = time.monotonic() + _JOIN_SECONDS
+        for thread in self._workers:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _stop(self, error: UnavailableError) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        for thread in self._workers:
-            thread.join()
-        error = UnavailableError("the translator was closed before it finished")
-        for lane in self._lanes.values():
-            lane.queue.fail_all(error)
-            while lane.batches:
-                lane.batches.popitem()[1].fail(error)
+            for job in list(self._jobs):
+                job.fail(error)
+
+    def _live(self, worker: int) -> None:
+        error = UnavailableError("a worker has died; try again, or on another server")
+        try:
+            self._work(worker)
+        except BaseException:
+            log.exception("a worker has died")
+            self._dead.add(worker)
+        with self._changed:
+            self._turns.pop(worker, None)
+            for lane in self._lanes.values():
+                lane.abandon(worker, error)
+            if len(self._dead) == self._threads:
+                self._stop(error)
+            self._changed.notify_all()
 
     def _work(self, worker: int) -> None:
-        lanes = list(self._lanes.values())
-        while turn := self._next_turn(worker, lanes):
+        """Lanes take turns by the time that they have had. One that was idle starts level with those that weren't."""
+        used, level = dict.fromkeys(self._lanes.values(), 0.0), 0.0
+        while turn := self._next_turn(worker, sorted(used, key=used.__getitem__)):
             lane, tickets = turn
-            batch = lane.batches[worker]
             with self._budget.hold(lane.model.threads_per_worker):
-                self._run(batch, tickets, lane.model, alone=self._is_alone(worker))
-            with self._changed:
-                if batch.live_rows:
-                    lane.rows[worker] = batch.live_rows
-                else:
-                    del lane.rows[worker]
-            lanes.remove(lane)
-            lanes.append(lane)
+                seconds = self._take_turn(worker, lane, tickets)
+            level = max(level, used[lane])
+            used[lane] = level + seconds / (_EXPRESS_SHARE if lane.express else 1)
 
-    def _is_alone(self, worker: int) -> bool:
-        with self._changed:
-            return all(lane.rows.keys() <= {worker} for lane in self._lanes.values())
-
-    def _next_turn(self, worker: int, lanes: Sequence[_Lane]) -> tuple[_Lane, list[Ticket]] | None:
+    def _next_turn(self, worker: int, lanes: Sequence[Lane]) -> tuple[Lane, list[Ticket]] | None:
         """Wait for a lane in which this worker has something to do. None means that the scheduler is closed."""
         with self._changed:
             while not self._closed:
                 for lane in lanes:
-                    tickets = self._take(worker, lane)
+                    tickets = lane.take(worker, self._threads)
+                    if tickets and lane.queue.waiting_rows:
+                        self._changed.notify_all()
                     if worker in lane.rows:
                         return lane, tickets
                 self._changed.wait()
         return None
 
-    def _take(self, worker: int, lane: _Lane) -> list[Ticket]:
-        """Take this worker's share of what is waiting."""
-        waiting = lane.queue.waiting_rows
-        if not waiting:
-            return []
-        live = lane.rows.get(worker, 0)
-        total = waiting + sum(lane.rows.values())
-        sharers = min(self._threads // lane.model.threads_per_worker, math.ceil(total / _ROWS_BEFORE_SHARING))
-        # Where fewer workers would do, those with the fewest rows take no more, and so drain.
-        if sum((rows, other) > (live, worker) for other, rows in lane.rows.items()) >= sharers:
-            return []
-        if worker not in lane.batches:
-            try:
-                lane.batches[worker] = Batch(lane.model)
-            except (OSError, MemoryError) as error:
-                lane.queue.fail_all(UnavailableError(f"there is no memory for a batch of {lane.model.name} ({error})"))
-                return []
-        room = lane.batches[worker].room
-        if live and room.rows < min(waiting, _REFILL_ROWS):
-            return []
-        tickets = lane.queue.take(room, math.ceil(total / sharers) - live)
-        if tickets:
-            lane.rows[worker] = live + sum(ticket.task.beams for ticket in tickets)
-            if lane.queue.waiting_rows:
-                self._changed.notify_all()
-        return tickets
-
-    def _run(self, batch: Batch, tickets: list[Ticket], model: Model, alone: bool) -> None:
+    def _take_turn(self, worker: int, lane: Lane, tickets: list[Ticket]) -> float:
+        """Admit the tickets and run one step. Gives the seconds that it took."""
+        model, batch = lane.model, lane.batches[worker]
+        with self._changed:
+            self._turns[worker] = began = time.monotonic()
+            alone = all(other.rows.keys() <= {worker} for other in self._lanes.values())
         sessions = model.wide if alone else model.narrow
         try:
-            batch.admit(tickets, sessions)
-            batch.step(sessions)
-        except Exception as error:
-            log.exception("a step of %s failed", model.name)
             for ticket in tickets:
-                ticket.job.fail(error)
-            batch.fail(error)
+                self._monitor.admitted(model.name, began - ticket.job.queued_at, len(ticket.task.source))
+            batch.admit(tickets, sessions)
+            if rows := batch.live_rows:
+                batch.step(sessions)
+                self._monitor.stepped(model.name, rows)
+        except BaseException as error:
+            failure = error if isinstance(error, Exception) else UnavailableError("a worker has died; try again")
+            for ticket in tickets:
+                ticket.job.fail(failure)
+            batch.fail(failure)
+            if failure is not error:
+                raise
+        with self._changed:
+            del self._turns[worker]
+            lane.rows[worker] = batch.live_rows
+            if not batch.live_rows:
+                del lane.rows[worker]
+            idle = not batch.live_rows and not lane.queue.waiting_rows
+        if idle and not lane.express:
+            batch.rest()
+        return time.monotonic() - began

@@ -1,0 +1,58 @@
+"""One queue of a model, the batches that workers run from it, and how they share it out."""
+
+import math
+from dataclasses import dataclass, field
+
+from dragoman.engine.batch import Batch
+from dragoman.engine.jobs import JobQueue, Ticket
+from dragoman.engine.model import Model
+from dragoman.errors import UnavailableError
+
+# A step on a few rows costs about as much as on one, since reading the weights dominates. Up to this many rows, one
+# worker with all the threads beats two workers with one each.
+_ROWS_BEFORE_SHARING = 8
+# The encoder is more efficient on several sentences, so a backlog waits until this many rows are free.
+_REFILL_ROWS = 8
+
+
+@dataclass(eq=False)
+class Lane:
+    """Used under the scheduler's lock."""
+
+    model: Model
+    # A step of a full batch takes five times as long as one of a few rows. So short jobs have a lane of their own.
+    express: bool
+    queue: JobQueue = field(default_factory=JobQueue)
+    batches: dict[int, Batch] = field(default_factory=dict)  # by worker
+    rows: dict[int, int] = field(default_factory=dict)  # live rows, by worker; absent when there are none
+
+    def take(self, worker: int, threads: int) -> list[Ticket]:
+        """Take a worker's share of what is waiting."""
+        waiting = self.queue.waiting_rows
+        if not waiting:
+            return []
+        live = self.rows.get(worker, 0)
+        total = waiting + sum(self.rows.values())
+        sharers = min(threads // self.model.threads_per_worker, math.ceil(total / _ROWS_BEFORE_SHARING))
+        # Where fewer workers would do, those with the fewest rows take no more, and so drain.
+        if sum((rows, other) > (live, worker) for other, rows in self.rows.items()) >= sharers:
+            return []
+        if worker not in self.batches:
+            try:
+                self.batches[worker] = Batch(self.model)
+            except (OSError, MemoryError) as error:
+                self.queue.fail_all(UnavailableError(f"there is no memory for a batch of {self.model.name} ({error})"))
+                return []
+        room = self.batches[worker].room
+        if live and room.rows < min(waiting, _REFILL_ROWS):
+            return []
+        tickets = self.queue.take(room, math.ceil(total / sharers) - live)
+        if tickets:
+            self.rows[worker] = live + sum(ticket.task.beams for ticket in tickets)
+        return tickets
+
+    def abandon(self, worker: int, error: BaseException) -> None:
+        """Fail what a worker was running here."""
+        self.rows.pop(worker, None)
+        if batch := self.batches.pop(worker, None):
+            batch.fail(error)

@@ -1,0 +1,98 @@
+# Build the image, push it to your registry, and name it below. Then: kubectl apply -f deploy/kubernetes
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dragoman
+spec:
+  # No `replicas`: the autoscaler owns that number.
+  selector:
+    matchLabels: {app.kubernetes.io/name: dragoman}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: dragoman}
+    spec:
+      # Otherwise the Service below would inject DRAGOMAN_PORT=tcp://..., which is one of the app's settings.
+      enableServiceLinks: false
+      automountServiceAccountToken: false
+      # The pause before SIGTERM, the app's grace period of 25 s, and a margin.
+      terminationGracePeriodSeconds: 40
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: dragoman}
+      containers:
+        - name: dragoman
+          image: registry.example.com/dragoman:0.1.0
+          ports:
+            - {name: http, containerPort: 8000}
+          env:
+            # Without this Secret the service is open.
+            - name: DRAGOMAN_API_KEY
+              valueFrom:
+                secretKeyRef: {name: dragoman, key: api-keys, optional: true}
+          resources:
+            # The thread count follows the CPU limit.
+            requests: {cpu: "2", memory: 1Gi}
+            limits: {cpu: "2", memory: 1Gi}
+          startupProbe:
+            httpGet: {path: /ready, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          readinessProbe:
+            httpGet: {path: /ready, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /health, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          lifecycle:
+            # Traffic goes on arriving until every node has heard that the pod is leaving.
+            preStop:
+              exec: {command: [sleep, "5"]}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: dragoman
+spec:
+  selector: {app.kubernetes.io/name: dragoman}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: dragoman
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: dragoman}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 75}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: dragoman
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: dragoman}

@@ -1,0 +1,241 @@
+"""Overload, hang-ups, failures and shutdown, against a real server. These assert order and outcome, never times."""
+
+import json
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support import faulty
+from tests.support.checkpoints import phrases
+from tests.support.server import serve, wait_until
+
+
+@pytest.fixture
+def start(zoo, tmp_path):
+    """Starts a server on the tiny mT5, with faults to set off. `server.later` sends a request in the background."""
+
+    @contextmanager
+    def running(*flags):
+        options = {"env": {"GATE": str(tmp_path / "gate")}, "program": ("-m", "tests.support.faulty")}
+        with ThreadPoolExecutor(8) as pool, serve(zoo.bundle("mt5"), "--cache-size", 0, *flags, **options) as server:
+            server.open_gate = (tmp_path / "gate").touch
+            server.later = lambda q, fault: pool.submit(server.translate, q, raw=True, max_tokens=fault)
+            yield server
+
+    return running
+
+
+def metric(server, name, **labels):
+    samples = (
+        sample for family in text_string_to_metric_families(server.get("/metrics").text) for sample in family.samples
+    )
+    return sum(one.value for one in samples if one.name == f"dragoman_{name}" and labels.items() <= one.labels.items())
+
+
+def wait_for_rows(server, count):
+    wait_until(lambda: metric(server, "running_rows") == count)
+
+
+def raw_request(server, head, body=b""):
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+    connection.sendall(b"POST /translate HTTP/1.1\r\nHost: test\r\n" + head + b"\r\n\r\n" + body)
+    return connection
+
+
+def test_a_short_request_passes_a_long_one_that_fills_its_batch(start):
+    with start("--threads", 1) as server:
+        texts = phrases(300)
+        long = server.later(texts, faulty.ENDLESS)
+        wait_until(lambda: metric(server, "running_rows") > 56)  # the last few are refilled together
+        assert metric(server, "queue_depth") > 0
+        assert server.translate("the report").status_code == 200
+        assert server.answers("/health")
+        assert server.answers("/ready")
+        assert not long.done()
+        server.open_gate()
+        assert long.result().json() == server.translate(texts, raw=True, max_tokens=faulty.ENDLESS).json()
+
+
+def test_splitting_a_large_request_does_not_hold_up_others(server):
+    with ThreadPoolExecutor(1) as pool:
+        large = pool.submit(server.translate, "{a} %s 12 😀\n" * 80_000, target="de")
+        wait_until(lambda: metric(server, "queue_characters") > 0)  # only seen if /metrics answers during the split
+        assert large.result().status_code == 200
+
+
+def test_bursts_queue_up_to_the_bound_and_then_get_429(start):
+    with start("--max-queue", 100) as server:
+        assert server.translate("word " * 50).status_code == 200  # an idle server admits more than its bound
+        queued = [server.later(letter * 45, faulty.ENDLESS) for letter in "ab"]
+        wait_for_rows(server, 2)
+        refused = server.translate("c" * 11)
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "5")
+        assert server.translate("c" * 10).status_code == 200
+        server.open_gate()
+        assert [one.result().status_code for one in queued] == [200, 200]
+        assert server.translate("c" * 11).status_code == 200
+
+
+def test_limits_apply_before_the_body_has_arrived(start):
+    with start("--max-body", 20_000) as server:
+        with raw_request(server, b"Content-Length: 20001") as announced:
+            assert b" 413 " in announced.recv(100)
+        with raw_request(server, b"Transfer-Encoding: chunked", b"4e21\r\n" + b" " * 20_001 + b"\r\n") as chunked:
+            assert b" 413 " in chunked.recv(100)
+
+        unfinished = [raw_request(server, b"Content-Length: 20000", b" " * 19_999) for _ in range(4)]
+        wait_until(lambda: server.translate(" " * 19_000).status_code == 429)
+        assert server.translate("the report").status_code == 200
+        for connection in unfinished:
+            connection.close()
+        wait_until(lambda: server.translate(" " * 19_000).status_code == 200)
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"q": "a\0b"}, 200),
+        ({"q": "a\0b", "raw": True}, 200),
+        ({"q": "\u200b", "raw": True, "beam_size": 2}, 200),
+        ({"q": "a" * 900_000, "raw": True}, 400),
+        ({"glossary": {"\ud800": "a"}}, 400),
+        ({"glossary": {"a": 1}}, 400),
+        ({"glossary": {f"t{index}": "a" for index in range(10_000)}}, 200),
+        ({"glossary": {f"t{index}": "a" for index in range(10_001)}}, 413),
+        ({"q": "<b>" * 513, "format": "html"}, 413),
+        ({"other": [[]] * 30_000}, 413),
+        ({"api_key": {"a": 1}, "max_tokens": 10**30}, 200),
+    ],
+    ids=range(11),
+)
+def test_odd_input(server, fields, status):
+    body = json.dumps({"q": "Hello", "target": "de"} | fields)
+    assert server.post("/translate", content=body).status_code == status
+
+
+def test_a_hang_up_frees_its_rows(start):
+    with start() as server:
+        body = json.dumps({"q": phrases(400), "raw": True, "max_tokens": faulty.ENDLESS}).encode()
+        with raw_request(server, b"Content-Length: %d" % len(body), body):
+            wait_until(lambda: metric(server, "running_rows") > 0)
+        wait_for_rows(server, 0)
+        wait_until(lambda: metric(server, "queue_depth") == metric(server, "queue_characters") == 0)
+        assert metric(server, "requests_total", status="499") == 1
+
+
+def test_a_request_past_its_deadline_gets_504_and_frees_its_rows(start):
+    with start("--timeout", 0.5) as server:
+        assert server.later("the report", faulty.ENDLESS).result().status_code == 504
+        wait_for_rows(server, 0)
+
+
+def test_an_error_fails_only_the_requests_that_it_touches(start):
+    with start("--threads", 1) as server:
+        bystander = server.later("the report", faulty.ENDLESS)
+        wait_for_rows(server, 1)
+        failed = server.later("oil", faulty.BAD_SENTENCE).result()
+        assert (failed.status_code, list(failed.json())) == (500, ["error"])
+        statuses = {server.translate("the " * count, raw=True).status_code for count in range(60, 77)}
+        assert statuses == {200, 500}  # one of those lengths breaks the encoder
+        assert server.later(phrases(20), faulty.BAD_STEP).result().status_code == 500  # in another lane's batch
+        server.open_gate()
+        assert bystander.result().json() == server.later("the report", faulty.ENDLESS).result().json()
+        assert server.answers("/ready")
+        assert "ValueError" in server.log
+        assert "secret text" not in server.log
+
+
+def test_a_dead_worker_is_not_ready_but_the_other_goes_on(start):
+    with start("--threads", 2) as server:
+        assert server.later("oil", faulty.FATAL).result().status_code == 503
+        wait_until(lambda: server.get("/ready").status_code == 503)
+        assert server.answers("/health")
+        assert server.translate(phrases(50)).status_code == 200
+        assert server.later("oil", faulty.FATAL).result().status_code == 503
+        assert server.translate("oil").status_code == 503
+
+
+def test_a_stuck_worker_is_not_ready_until_it_moves(start):
+    with start("--stuck-after", 0.2) as server:
+        request = server.later("oil", faulty.STUCK)
+        wait_until(lambda: "stuck" in server.get("/ready").text)
+        assert server.answers("/health")
+        server.open_gate()
+        assert request.result().status_code == 200
+        wait_until(lambda: server.answers("/ready"))
+
+
+def test_sigterm_finishes_what_was_accepted(start):
+    with start() as server:
+        accepted = server.later("the report", faulty.ENDLESS)
+        wait_for_rows(server, 1)
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: server.get("/ready").status_code == 503)
+        assert server.translate("oil").status_code == 503
+        assert server.answers("/health")
+        server.open_gate()
+        assert accepted.result().status_code == 200
+        assert server.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("fault", [faulty.ENDLESS, faulty.STUCK])
+def test_past_the_grace_period_callers_get_503(start, fault):
+    with start("--grace", 0.2) as server:
+        accepted = server.later("the report", fault)
+        wait_for_rows(server, 1)
+        server.process.send_signal(signal.SIGTERM)
+        assert accepted.result().status_code == 503
+        assert server.process.wait(60) == 0
+
+
+def test_keys_cors_and_logs(zoo):
+    environment = {"DRAGOMAN_API_KEY": "first-key, second-key"}
+    with serve(zoo.bundle("mt5"), "--cors-origin", "https://app.example", env=environment) as server:
+        body = {"q": "private words", "candidates": ["a"]}
+        for route in ("/translate", "/score"):
+            for parts, status in (
+                ({"json": body}, 403),
+                ({"json": body | {"api_key": "first"}}, 403),
+                ({"json": body | {"api_key": ["first-key"]}}, 403),
+                ({"json": body, "headers": {"Authorization": "Basic first-key"}}, 403),
+                ({"json": body | {"api_key": "first-key"}}, 200),
+                ({"params": body | {"api_key": "second-key"}}, 200),
+                ({"json": body, "headers": {"Authorization": "Bearer second-key"}}, 200),
+                ({"json": body, "headers": {"Authorization": "DeepL-Auth-Key first-key"}}, 200),
+            ):
+                assert server.post(route, **parts).status_code == status
+        assert all(server.answers(route) for route in ("/languages", "/models", "/metrics"))
+
+        for origin, allowed in (("https://app.example", "https://app.example"), ("https://other.example", None)):
+            headers = {"Origin": origin, "Access-Control-Request-Method": "POST"}
+            assert server.options("/translate", headers=headers).headers.get("Access-Control-Allow-Origin") == allowed
+
+        assert (
+            len(server.get("/private-path", headers={"X-Request-ID": 'a "private" id'}).headers["X-Request-ID"]) == 32
+        )
+        assert server.get("/models", headers={"X-Request-ID": "trace-7"}).headers["X-Request-ID"] == "trace-7"
+        wait_until(lambda: "trace-7" in server.log)
+        last = [json.loads(line) for line in server.log.splitlines()][-1]
+        assert (last["request_id"], last["route"], last["status"]) == ("trace-7", "/models", 200)
+        for output in (server.log, server.get("/metrics").text):
+            assert "private" not in output
+            assert "-key" not in output
+
+
+def test_metrics(zoo):
+    with serve(zoo.bundle("mt5")) as server:
+        tokens = metric(server, "tokens_total", side="target")
+        for _ in range(3):
+            server.translate("the committee will publish its report", raw=True, max_tokens=2)
+        wait_until(lambda: metric(server, "requests_total", route="/translate", status="200", model="mt5") == 3)
+        assert metric(server, "request_seconds_count", route="/translate", model="mt5") == 3
+        assert (metric(server, "cache_hits_total", model="mt5"), metric(server, "cache_misses_total")) == (2, 1)
+        assert metric(server, "warnings_total", model="mt5", code="truncated") == 3
+        assert (
+            metric(server, "tokens_total", side="target") == metric(server, "step_rows_sum", model="mt5") == tokens + 2
+        )
+        assert metric(server, "queue_wait_seconds_count", model="mt5") == 2  # with the warm-up
