@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.compare import chrf, spread
-from dragoman import Translator
+from dragoman import TooLargeError, Translator
 from dragoman.catalog import Catalog
 from dragoman.engine.bundle import open_bundle
 from dragoman.engine.model import Model
@@ -101,7 +101,10 @@ def linearity(bundle: Path, target: str) -> None:
     model = ModelText(Catalog([Model(open_bundle(bundle), 1)]).route("en", target), 1, None)
 
     def run(text: str, html: bool) -> None:
-        document = html_document(text) if html else plain_document(text)
+        try:
+            document = html_document(text) if html else plain_document(text)
+        except TooLargeError:
+            return
         asking = translate_documents([document], Brief("en", target, model, Glossary({})))
         try:
             queries = next(asking)

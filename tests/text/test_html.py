@@ -19,6 +19,10 @@ def html(markup, model=GERMAN, **options):
         ("Run <code>make it</code> &amp; see <img alt='a map'> now", ["a map", "Run X1 & see X2 now"]),
         ("<a href=a>Home</a> <a href=b>About</a>", ["Home", "About"]),
         ("<p translate=no>One<p>Two<pre>Three</pre>", ["Two"]),
+        ("<i>Home</i><i>About</i><i>42</i> <p><b>un</b><i>happy</i>", ["Home", "About", "unhappy"]),
+        ("The house<sup>1</sup>", ["The house1"]),
+        ("<p translate=no>One <b>two<p>Three", ["Three"]),
+        ("<textarea placeholder=One>Two</textarea><script/>three</script>", ["One"]),
         ("Ask AT&T", ["Ask AT&T"]),
     ],
 )
@@ -46,6 +50,13 @@ def test_tags_follow_their_words():
 )
 def test_what_stays_byte_for_byte(markup):
     assert html(f"red {markup} red") == f"rot {markup} rot"
+
+
+def test_an_object_stays_where_its_stand_in_is():
+    def model(query):
+        return draft([("Drücke", 0), (" die", 6), (" X1", 6), (" jetzt", 10)])
+
+    assert html("Press <kbd>Enter</kbd> now", model) == "Drücke die <kbd>Enter</kbd> jetzt"
 
 
 def test_attributes():

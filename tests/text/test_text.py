@@ -21,6 +21,8 @@ from tests.support.stand_in import Everything, copying, draft, first_queries, tr
             "{% if x %}",
             "{n, number}",
         ],
+        *["ABC-1234", "12-AB-99", "555-1234", "example.com?x=1&y=two", "localhost:8080/a", "src/main/app.py"],
+        *["o'brien@example.com", "<|endoftext|>", "{first name}"],
         *["%s", "%d", "%1$d", "%(x)s", "%.2f", "%@", "%1", "%NAME%", "$HOME", "[X12X]", "`a. B`", "``a ` b``"],
         *[
             "AB12",
@@ -58,6 +60,7 @@ def test_what_the_model_never_sees(span):
 @pytest.mark.parametrize(
     "text",
     [
+        "Get 20%off on _very important_ things.",
         "It rose by 3.5% in 2019, to 12,400.",
         "The 3rd run was 10km and/or 50% of it.",
         "Dr. Lee paid $5 in the U.S. today.",
@@ -77,6 +80,8 @@ def test_what_is_left_to_the_model(text):
         ("It works. {name} is glad. 🎉 So am I 🎉", ["It works.", "X1 is glad.", "So am I"]),
         ("“It’s\u00a0cafe\u0301—no less…”", ['"It\'s café - no less..."']),
         ("Run:\n```\nmake it so\n```\nDone", ["Run:", "Done"]),
+        ("Title\n~~~~~\nOne\n~~~~~\n```\nTwo", ["Title", "One", "Two"]),
+        ("{n, plural, one {# file} other {# files}}", ["X1 fileX2 filesX3"]),
         ("Pay {a}5 for x 1", ["Pay X2 for x 1"]),
         ("WHY AM I LATE?", ["Why am I late?"]),
         ("Send the PDF, and DO NOT FORGET it.", ["Send the PDF, and do not forget it."]),
@@ -103,6 +108,11 @@ def test_spacing_between_sentences_suits_the_target():
 def test_capitals_are_put_back():
     model = translating(Stop="Halt", never="niemals", go="geh", Please="Bitte")
     assert translate("STOP {name}!\nPlease NEVER go", model)[0] == "HALT {name}!\nBitte NIEMALS geh"
+
+
+def test_a_word_that_ends_in_x_is_no_stand_in():
+    output, _ = translate("Send {a} to the 2 teams of {b}.", lambda _: Draft("Envoyez X1 aux 2 équipes de x 2."))
+    assert output == "Envoyez {a} aux 2 équipes de {b}."
 
 
 def test_a_lost_span_is_put_back_beside_its_neighbour():

@@ -25,6 +25,10 @@ class Decoded:
     def text(self) -> str:
         return "".join(self._parts)
 
+    @property
+    def ends_in_word(self) -> bool:
+        return next((part for part in reversed(self._parts) if part), "")[-1:].isalnum()
+
     def add(self, raw: str) -> None:
         for index, part in enumerate(_REFERENCE.split(raw)):
             text = html.unescape(part) if index % 2 else part

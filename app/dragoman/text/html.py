@@ -53,7 +53,7 @@ class _Token(NamedTuple):
     kind: str  # text, start, empty (a start tag that needs no end), end, or other
     raw: str
     name: str = ""
-    keep: bool = False  # the element is not to be translated
+    keep: bool = False  # the element is marked as not to be translated
 
 
 class _Lexer(HTMLParser):
@@ -63,6 +63,7 @@ class _Lexer(HTMLParser):
         super().__init__()
         self._lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
         self._found: list[tuple[int, str, str, bool]] = []
+        self._last_ends = {found[1].lower(): found.start() for found in regex.finditer(r"(?i)</(script|style)", source)}
         # Never closed: what is incomplete at the end stays as it is, where recovery would take quadratic time.
         self.feed(source)
         self.rest = source[self._place() :]
@@ -82,13 +83,18 @@ class _Lexer(HTMLParser):
     def _note_tag(self, kind: str, name: str, attributes: list[tuple[str, str | None]]) -> None:
         values = {key: (value or "").lower() for key, value in attributes}
         marked = values.get("translate") == "no" or not _KEPT_CLASSES.isdisjoint(values.get("class", "").split())
-        self._note(kind, name, marked or name in _UNTRANSLATED)
+        self._note(kind, name, marked)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._note_tag("empty" if tag in _VOID else "start", tag, attrs)
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._note_tag("empty", tag, attrs)
+        # A browser ignores the slash of <script/>, so what follows is code if anything ends it.
+        if tag in self._last_ends and self._last_ends[tag] > self._place():
+            self._note_tag("start", tag, attrs)
+            self.set_cdata_mode(tag)
+        else:
+            self._note_tag("empty", tag, attrs)
 
     def handle_endtag(self, tag: str) -> None:
         self._note("end", tag)
@@ -154,20 +160,22 @@ class _Reader:
         self._text = _Text()
         self._open: list[_Open] = []
         self._open_names: Counter[str] = Counter()
-        self._kept: list[str] = []  # the source of the untranslated element that is being read
+        self._kept: _Markup = []  # the source of the untranslated element that is being read
         self._kept_depth: int | None = None
+        self._sibling_at: int | None = None  # where an element last began just as another ended
         self._closed = ""  # the inline element that has just ended, if nothing but whitespace has followed
 
     def read(self, token: _Token) -> None:
         if token.kind in ("start", "empty"):
-            while self._open and token.name in _CLOSED_BY.get(self._open[-1].name, ()):
-                self._pop()
+            self._close_implied(token.name)
         opener = self._close(token) if token.kind == "end" else None
-        if token.keep and self._kept_depth is None and token.kind == "start":
-            self._kept_depth = len(self._open)
         tag = None
         if self._kept_depth is not None:
             self._kept.append(token.raw)
+        elif token.kind == "start" and (token.keep or token.name in _UNTRANSLATED):
+            self._kept_depth = len(self._open)
+            # A text box's content is the user's, but its placeholder is the page's.
+            self._kept += self._attributes(token) if token.name == "textarea" and not token.keep else [token.raw]
         elif token.kind == "text":
             self._add_text(token.raw)
         elif opener is None or opener.name:
@@ -182,6 +190,17 @@ class _Reader:
         while self._open:
             self._pop()
         self._end_text()
+
+    def _close_implied(self, name: str) -> None:
+        """Close the elements whose end a start tag implies, and any inline ones left open inside them."""
+        if name not in _BLOCKS and name not in _CLOSED_BY:
+            return
+        for depth in range(len(self._open) - 1, -1, -1):
+            if name in _CLOSED_BY.get(self._open[depth].name, ()):
+                while len(self._open) > depth:
+                    self._pop()
+            elif self._open[depth].name in _BLOCKS:
+                return
 
     def _close(self, token: _Token) -> _Open | None:
         """Close the element that an end tag names. One without a name means that the tag has been dealt with."""
@@ -199,15 +218,18 @@ class _Reader:
         element = self._open.pop()
         self._open_names[element.name] -= 1
         if self._kept_depth == len(self._open):
-            raw, self._kept, self._kept_depth = "".join(self._kept), [], None
+            markup, self._kept, self._kept_depth = self._kept, [], None
             if element.name in _BLOCKS:
                 self._end_text()
-                self.parts.append(raw)
+                self.parts += markup
             else:
-                self._add_object([raw])
+                self._add_object(markup)
         return element
 
     def _add_text(self, raw: str) -> None:
+        # Labels in elements that touch are set apart by a style sheet. A word's parts would go on in lower case.
+        if self._sibling_at == self._text.decoded.length and (raw[0].isupper() or raw[0].isdigit()):
+            self._end_text()
         self._text.decoded.add(raw)
         self._closed = self._closed if raw.isspace() else ""
 
@@ -230,8 +252,11 @@ class _Reader:
         elif token.kind == "empty" and token.name != "wbr":
             self._add_object(markup)
         else:
+            place, tags = self._text.decoded.length, self._text.tags
+            if token.kind == "start" and self._closed and tags and tags[-1].place == place:
+                self._sibling_at = place if self._text.decoded.ends_in_word else None
             self._closed = token.name if token.kind == "end" else ""
-            self._text.tags.append(Tag(self._text.decoded.length, markup, opener))
+            self._text.tags.append(Tag(place, markup, opener))
             return self._text.tags[-1]
         return None
 
@@ -249,7 +274,7 @@ class _Reader:
     def _end_text(self) -> None:
         if self._text.decoded.length or self._text.tags:
             self.parts.append(self._register(self._text))
-        self._text, self._closed = _Text(), ""
+        self._text, self._closed, self._sibling_at = _Text(), "", None
 
     def _register(self, text: _Text) -> _Text:
         text.passage = Passage(text.decoded.text, wrapped=True, anchors=[tag.place for tag in text.tags])

@@ -32,7 +32,7 @@ class Masked(Edited):
         self.passage = passage
         self.source = source = passage.text
         self.unwritable = list(unwritable_spans(source, knows))
-        protected = _merge(sorted([*protected_spans(source), *self.unwritable], key=_span))
+        protected = _merge(sorted([*protected_spans(source, passage.anchors), *self.unwritable], key=_span))
         terms = (term for term in glossary.find(source, passage.wrapped) if OBJECT not in source[term.start : term.end])
         self.kept = _with_terms(protected, terms, len(source))
         self._starts = [span.start for span in self.kept]

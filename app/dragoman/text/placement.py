@@ -18,6 +18,9 @@ def _weight(piece: Piece) -> float:
 
 def best_range(pieces: Sequence[Piece], span: Span, places: range) -> Span:
     """The run of pieces with the most that came from `span` and the least that didn't. It is empty if none did."""
+    for index in places:
+        if pieces[index].exact and pieces[index].origin == span:
+            return index, index + 1
     best, best_total = (places.start, places.start), 0.0
     start, total = places.start, 0.0
     for index in places:

@@ -13,7 +13,7 @@ from dragoman.text.document import OBJECT, Span
 from dragoman.text.masking import Edited, Masked
 
 # Models copy X1 more reliably than any bracketed form. They may change its case or its alphabet, or put a space in it.
-STAND_IN = regex.compile(r"[XxХхΧχＸ] ?(\d{1,3})")
+STAND_IN = regex.compile(r"(?:X|(?<!\p{L})[XxХхΧχＸ] ?)(\d{1,3})")
 # Objects that touch share a stand-in, and it takes in digits that follow, which would change its number.
 _EDITS = regex.compile(rf"(?P<objects>{OBJECT}(?: ?{OBJECT}|\d)*+)|\s{{2,}}+|[^\S ]")
 

@@ -106,11 +106,15 @@ def _match_words(sentence: Sentence, pieces: list[Piece]) -> Iterator[Piece]:
     in_draft: defaultdict[str, list[int]] = defaultdict(list)
     for index, piece in enumerate(pieces):
         in_draft[piece.text].append(index)
+    copied: dict[int, Piece] = {}
     for text, indices in in_draft.items():
         if text != " " and len(indices) == len(in_source[text]):
             for index, span in zip(indices, in_source[text], strict=True):
-                pieces[index] = Piece(text, span, exact=masked.source[slice(*span)] == text)
-    return iter(pieces)
+                copied[index] = Piece(text, span, exact=masked.source[slice(*span)] == text)
+    # Its neighbours often look at a name too, but a word that was copied is accounted for.
+    spent = {piece.origin for piece in copied.values()}
+    for index, piece in enumerate(pieces):
+        yield copied.get(index) or (Piece(piece.text) if piece.origin in spent else piece)
 
 
 def _insert(pieces: list[Piece], lost: list[Piece], place: int) -> None:
