@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dragoman import Translator
 from dragoman.engine.beams import _contenders
 from dragoman.engine.scheduler import Scheduler
+from dragoman.engine.search import Step
 from tests.engine.test_parity import MAX_TOKENS, TEXTS, alone, joining, load
 from tests.support.checkpoints import edit_json, phrases
 from tests.support.zoo import SPECIMENS, TINY
@@ -73,6 +74,14 @@ def test_beams_and_greedy_share_batches(zoo, precision):
     with closing(Scheduler([model], 2)) as scheduler:
         mixed = [outcome[0].tokens for outcome in scheduler.submit(model, tasks * 4).result()]
     assert mixed == alone(model, tasks) * 4 == joining(model, tasks) * 4
+
+
+@pytest.mark.parametrize("shift", [-200, 0, 200])
+def test_totals_hold_for_logits_of_any_size(shift):
+    logits = np.random.default_rng(0).standard_normal((2, 100), np.float32) + shift
+    step = Step(logits.copy(), logits, np.array([7]))
+    assert step.log_totals([1], with_banned=True) == pytest.approx(np.logaddexp.reduce(logits[1].astype(float)))
+    assert step.logit(1, 7) == logits[1, 7]
 
 
 @given(st.integers(0, 1000), st.integers(2, 8), st.sampled_from([20, 511, 512, 1300]))

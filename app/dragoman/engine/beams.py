@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.manifest import BeamRules, Tokens
-from dragoman.engine.search import Floats, Move, Step, log_sum_exp
+from dragoman.engine.search import Floats, Move, Step
 from dragoman.engine.task import Hypothesis, Outcome, Task
 
 _FOLD = 512
@@ -58,7 +58,7 @@ class BeamSearch:
         """The best continuations, twice as many as beams, so that enough remain when every beam could end."""
         logits = step.logits[rows]
         # Banning before the softmax is the same as renormalising after it.
-        totals = log_sum_exp(logits.copy() if self._rules.renormalise else step.unbanned(rows))
+        totals = step.log_totals(rows, with_banned=not self._rules.renormalise)
         logits[:, list(self._task.avoided)] = -np.inf
         count = 2 * len(rows)
         beams, tokens = _contenders(logits, self._scores - totals, count)

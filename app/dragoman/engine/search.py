@@ -1,5 +1,6 @@
 """Choosing tokens from logits, as Transformers' generate() does."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -32,11 +33,17 @@ class Step:
         """The source position that a row looks at most, or nothing if its task doesn't ask."""
         return (within[0] + int(self._attention[row, slice(*within)].argmax()),) if within else ()
 
-    def unbanned(self, rows: list[int]) -> Floats:
-        """A copy of some rows, as the model gave them."""
-        logits = self.logits[rows]
-        logits[:, self._banned] = self._banned_logits[rows]
-        return logits
+    def log_totals(self, rows: list[int], *, with_banned: bool) -> Floats:
+        """What to take from each row's logits to make them log-probabilities."""
+        totals = np.array([_log_sum_exp(self.logits[row]) for row in rows], np.float32)
+        if with_banned and self._banned.size:
+            totals = np.logaddexp(totals, np.logaddexp.reduce(self._banned_logits[rows], axis=1))
+        return totals
+
+    def logit(self, row: int, token: int) -> float:
+        """As the model gave it, banned or not."""
+        banned = self._banned_logits[row, self._banned == token]
+        return float(banned[0] if banned.size else self.logits[row, token])
 
 
 class Move(NamedTuple):
@@ -54,12 +61,14 @@ class Search(Protocol):
         """Give a move for each of the search's rows."""
 
 
-def log_sum_exp(logits: Floats) -> Floats:
-    """Of each row. It overwrites `logits`, which saves passes over a large vocabulary."""
-    peaks = logits.max(axis=1)
-    logits -= peaks[:, None]
-    total: Floats = np.log(np.exp(logits, out=logits).sum(axis=1)) + peaks
-    return total
+def _log_sum_exp(logits: Floats) -> float:
+    # Logits are nearly always small enough for exp(), which saves the two passes that make it safe.
+    with np.errstate(over="ignore"):
+        total = float(np.exp(logits).sum())
+    if 1e-25 < total < 1e35:
+        return math.log(total)
+    peak = logits.max()
+    return float(peak) + math.log(np.exp(logits - peak).sum())
 
 
 class GreedySearch:
@@ -97,8 +106,7 @@ class Scoring:
     def advance(self, step: Step, rows: list[int]) -> list[Move]:
         token = self._tokens[self._position]
         if self._position >= self._unscored:
-            logits = step.unbanned(rows)
-            self._log_prob += float(logits[0, token]) - float(log_sum_exp(logits)[0])
+            self._log_prob += step.logit(rows[0], token) - float(step.log_totals(rows, with_banned=True)[0])
         self._position += 1
         if self._position == len(self._tokens):
             self.outcome = [Hypothesis(self._candidate, True, log_prob=self._log_prob)]
