@@ -20,7 +20,7 @@ def test_standard_input_to_standard_output(flags):
 def test_a_file_to_a_file(flags, tmp_path, encoding):
     (tmp_path / "in.txt").write_bytes("Hello world!\n".encode(encoding))
     assert main(["translate", str(tmp_path / "in.txt"), *flags, "--output", str(tmp_path / "out.txt")]) == 0
-    assert (tmp_path / "out.txt").read_text("utf-8-sig") == "Hallo Welt!\n"
+    assert (tmp_path / "out.txt").read_text("utf-8") == "\ufeff" * (encoding != "utf-8") + "Hallo Welt!\n"
 
 
 @pytest.mark.parametrize(

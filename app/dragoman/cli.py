@@ -74,7 +74,7 @@ def _translate(arguments: argparse.Namespace) -> None:
     if output:
         write_atomically(output, translation.text.encode())
     else:
-        sys.stdout.buffer.write(translation.text.encode())
+        sys.stdout.buffer.write(translation.text.removeprefix("\ufeff").encode())  # a mark belongs in files
 
 
 def main(argv: Sequence[str] | None = None) -> int:

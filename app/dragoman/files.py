@@ -18,10 +18,10 @@ _MARKS = {
 
 
 def decode_text(content: bytes, name: str) -> str:
-    """Decode UTF-8, or what a byte-order mark announces. The mark is dropped."""
+    """Decode UTF-8, or what a byte-order mark announces. The mark stays, as U+FEFF."""
     encoding = next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), "utf-8")
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not valid {encoding.upper()} at byte {error.start}; save it as UTF-8") from None
     if "\0" in text:

@@ -16,7 +16,10 @@ _MOST_SPARE_ROWS = 1024
 
 
 def write_pipeline(tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind:
-    _check_size(max(tokenizer.get_vocab().values()) + 1, architecture.encoder.vocabulary)
+    # Special tokens don't count: text can't spell them, and some mT5 fine-tunes list sentinels that have no embedding.
+    _check_size(
+        max(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids)) + 1, architecture.encoder.vocabulary
+    )
     pipeline = json.loads(tokenizer.backend_tokenizer.to_str())
     pipeline.update(post_processor=None, padding=None, truncation=None)
     if pipeline["model"]["type"] == "Unigram":

@@ -15,7 +15,7 @@ from dragoman_export import export as export_module
 from dragoman_export import quantise
 from dragoman_export.errors import ExportError
 from dragoman_export.pairs import parse_pairs
-from tests.support.checkpoints import edit_json, load_tokenizer, phrases
+from tests.support.checkpoints import edit_json, load_tokenizer, phrases, train_pieces
 from tests.support.reference import Reference
 from tests.support.zoo import SPECIMENS, export
 
@@ -184,8 +184,14 @@ def test_a_vocabulary_of_other_pieces(copy_of, refusal):
 
 def test_a_vocabulary_larger_than_the_embeddings(copy_of, refusal):
     checkpoint = copy_of("mt5")
-    edit_json(checkpoint / "tokenizer_config.json", extra_ids=100)
+    train_pieces(checkpoint / "spiece.model", 340, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
     assert "vocabulary does not match the model" in refusal(checkpoint, "--pair", "en-de")
+
+
+def test_sentinels_without_embeddings_are_no_mismatch(copy_of, tmp_path):
+    checkpoint = copy_of("mt5")
+    edit_json(checkpoint / "tokenizer_config.json", extra_ids=100)
+    assert export(checkpoint, tmp_path / "bundle", "--precision", "fp32", "--pair", "en-de") == 0
 
 
 def test_a_vocabulary_far_smaller_than_the_embeddings(copy_of, refusal):

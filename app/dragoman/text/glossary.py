@@ -28,17 +28,19 @@ class Glossary:
                 node.translation = translation
 
     def find(self, text: str, wrapped: bool) -> Iterator[Kept]:
-        """Every occurrence of every term, overlapping ones too. Only in `wrapped` text may a term span lines."""
+        """Where the terms occur, overlapping ones too. Only in `wrapped` text may a term span lines."""
         if not self._root.following:
             return
         tokens = [(_key(token[0], wrapped), *token.span()) for token in TOKEN.finditer(text)]
         for first, (_, start, _) in enumerate(tokens):
-            node, index = self._root, first
+            node, index, found = self._root, first, []
             while index < len(tokens) and (following := node.following.get(tokens[index][0])):
                 node = following
                 if node.translation is not None:
-                    yield Kept(start, tokens[index][2], node.translation)
+                    found.append(Kept(start, tokens[index][2], node.translation))
                 index += 1
+            # Shorter terms matter only if longer ones lose to a neighbour. A few suffice, and bound the memory.
+            yield from found if len(found) <= 4 else [found[0], *found[-3:]]
 
 
 def _key(token: str, wrapped: bool) -> str:
