@@ -65,17 +65,20 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     x = blocks.embed(ids, graph.op("Mod", pack, longest), "encoder", network.encoder)
     x = blocks.stack(x, "encoder", network.encoder, attend)
 
-    # Every decoder layer's keys and values, in one product.
-    parts = [part for attention in network.decoder.cross_attentions for part in (attention.key, attention.value)]
-    fused = Linear.fuse(*parts)
-    if cache_recipe:
-        steps = np.concatenate([cache_recipe.cache_scales(part) for part in parts])
-        fused = Linear(fused.weight / steps, None if fused.bias is None else fused.bias / steps)
-    cache = blocks.linear(x, "source_cache", fused)
-    if cache_recipe:
-        cache = graph.op("QuantizeLinear", cache, graph.constant(1, np.float32), graph.constant(0, np.int8))
+    # Every decoder layer's keys and values. One product for all of them would be the encoder's largest tensor by far.
+    caches = []
+    for index, attention in enumerate(network.decoder.cross_attentions):
+        fused = Linear.fuse(attention.key, attention.value)
+        if cache_recipe:
+            steps = np.concatenate([cache_recipe.cache_scales(part) for part in (attention.key, attention.value)])
+            fused = Linear(fused.weight / steps, None if fused.bias is None else fused.bias / steps)
+        cache = blocks.linear(x, f"decoder.{index}.cross_attention.key_value", fused)
+        if cache_recipe:
+            cache = graph.op("QuantizeLinear", cache, graph.constant(1, np.float32), graph.constant(0, np.int8))
+        caches.append(cache)
     decoder = network.architecture.decoder
-    graph.rename(graph.reshape(cache, -1, len(parts), decoder.heads, decoder.head_size), "source_cache")
+    together = graph.op("Concat", *caches, axis=2)
+    graph.rename(graph.reshape(together, -1, 2 * decoder.layers, decoder.heads, decoder.head_size), "source_cache")
 
 
 def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None, alignment_layer: int) -> None:
