@@ -6,6 +6,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.compare import chrf, spread
@@ -78,10 +79,10 @@ def quality_and_tags(translator: Translator, lines: list[str], references: list[
     print(f"A tag around a copied name landed on just that name {landed} times in {len(cases)}")
 
 
-def seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def seconds(action: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     action()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def throughput(translator: Translator, lines: list[str], target: str, rounds: int) -> None:
@@ -97,7 +98,7 @@ def throughput(translator: Translator, lines: list[str], target: str, rounds: in
 
 
 def linearity(bundle: Path, target: str) -> None:
-    """The layer alone: the real tokenizer, and a model that answers at once."""
+    """CPU time of the layer alone: the real tokenizer, and a model that answers at once."""
     model = ModelText(Catalog([Model(open_bundle(bundle), 1)]).route("en", target), 1, None)
 
     def run(text: str, html: bool) -> None:
@@ -115,7 +116,8 @@ def linearity(bundle: Path, target: str) -> None:
 
     growths = []
     for unit, html in [*((unit, False) for unit in _HOSTILE), *((unit, True) for unit in _HOSTILE_HTML)]:
-        small, large = (seconds(lambda: run(unit * (size // len(unit)), html)) for size in (100_000, 1_000_000))  # noqa: B023
+        texts = (unit * (size // len(unit)) for size in (100_000, 1_000_000))
+        small, large = (seconds(partial(run, text, html), time.process_time) for text in texts)
         growths.append(large / small)
         print(f"  {'html' if html else 'text'} {unit!r}: {small:.2f} s, then {large:.2f} s", flush=True)
     print(f"Ten times the input took {statistics.median(growths):.1f} times as long; at most {max(growths):.1f}")

@@ -48,9 +48,10 @@ class ModelText:
             first = len(pair.before) + sum(end <= 0 for end in self._token_ends(query))
             stop = len(source) - len(pair.after) - 1
             align = (first, stop) if first < stop else None
-        # Kept from the unknown token, the model has to find a wording that it can write.
-        avoided = (self._model.tokenizer.target_unknown,) if query.careful else ()
-        return Task(source, cap, pair.forced, beams, align, avoided)
+        # The unknown token decodes to nothing. Kept from it, the model has to find a wording that it can write.
+        # In the first word that can derail it, so there it is only done on a retry, whose result is compared.
+        avoided = () if query.raw else (self._model.tokenizer.target_unknown,)
+        return Task(source, cap, pair.forced, beams, align, avoided, 0 if query.careful else len(pair.forced) + 2)
 
     def drafts(self, query: Query, hypotheses: Sequence[Hypothesis]) -> list[Draft]:
         ends = self._token_ends(query) if query.aligned else []

@@ -37,7 +37,7 @@ def translate(request: TranslateRequest, route: Route, cache: SentenceCache, max
 
 
 def _raw(request: TranslateRequest, route: Route, model: ModelText, cache: SentenceCache) -> Plan[list[Result]]:
-    queries = {index: Query(text, aligned=False) for index, text in enumerate(request.texts) if text.strip()}
+    queries = {index: Query(text, aligned=False, raw=True) for index, text in enumerate(request.texts) if text.strip()}
     answers = dict(zip(queries, (yield from _ask(list(queries.values()), route, model, cache)), strict=True))
     results = []
     for index, text in enumerate(request.texts):

@@ -59,7 +59,8 @@ class BeamSearch:
         logits = step.logits[rows]
         # Banning before the softmax is the same as renormalising after it.
         totals = step.log_totals(rows, with_banned=not self._rules.renormalise)
-        logits[:, list(self._task.avoided)] = -np.inf
+        if len(self._histories[0]) >= self._task.avoided_from:
+            logits[:, list(self._task.avoided)] = -np.inf
         count = 2 * len(rows)
         beams, tokens = _contenders(logits, self._scores - totals, count)
         scores = (logits[beams, tokens] - totals[beams]) + self._scores[beams]

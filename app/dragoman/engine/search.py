@@ -82,6 +82,9 @@ class GreedySearch:
     def advance(self, step: Step, rows: list[int]) -> list[Move]:
         task, tokens = self._task, self._tokens
         token = task.forced[len(tokens)] if len(tokens) < len(task.forced) else step.best[rows[0]]
+        if token in task.avoided and len(tokens) >= task.avoided_from:
+            step.logits[rows[0], list(task.avoided)] = -np.inf
+            token = int(step.logits[rows[0]].argmax())
         complete = token == self._special.end
         last = len(tokens) + 1 == task.max_tokens
         if not complete and not (last and self._special.force_end):

@@ -13,7 +13,8 @@ class Task:
     forced: tuple[int, ...] = ()
     beams: int = 1
     align: tuple[int, int] | None = None  # the range of the source in which to find each output token's origin
-    avoided: tuple[int, ...] = ()  # tokens that a beam search must do without
+    avoided: tuple[int, ...] = ()  # tokens that the search must do without
+    avoided_from: int = 0  # from this output position on
     candidate: tuple[int, ...] | None = None  # don't search: score these tokens, which follow the forced ones
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import TypeVar
 
 from dragoman.text.document import Block, Problem, Span
@@ -29,6 +30,7 @@ TRUNCATED = Problem("truncated", "a translation reached its token limit")
 # Each round cuts what still fails in half.
 _RETRIES = 2
 _SHORTEST_HALF = 12
+_LONG_SENTENCE = 90  # characters
 
 
 @dataclass
@@ -87,29 +89,43 @@ def _judge(sentence: Sentence, drafts: Sequence[Draft], capped: bool) -> Attempt
 
 
 def _retry(attempts: Sequence[Attempt], vocabulary: Vocabulary, capped: bool, rounds: int) -> Asking[None]:
-    failed = [attempt for attempt in attempts if attempt.fault and not attempt.capped]
-    if not failed:
+    failed = [
+        (one, _halves(one.sentence, vocabulary) if rounds and one.fault > Fault.UNWRITABLE else [])
+        for one in attempts
+        if one.fault and not one.capped
+    ]
+    # A wider search costs four times as much as halving, and a long sentence loses little context by being halved.
+    yield from _search_wider([one for one, pair in failed if not pair or len(one.sentence.shown.text) < _LONG_SENTENCE])
+    cut = [(one, pair) for one, pair in failed if one.fault and pair]
+    if not cut:
         return
-    # First a wider search, on the text as it is and dressed as a whole sentence, which is what models are used to.
-    queries = [[attempt.sentence.query(careful=True), *_dressed(attempt.sentence)] for attempt in failed]
+    answers = iter((yield [half.query() for _, pair in cut for half in pair]))
+    parts = [[_judge(half, next(answers), capped) for half in pair] for _, pair in cut]
+    yield from _retry([part for pair in parts for part in pair], vocabulary, capped, rounds - 1)
+    for (attempt, _), both in zip(cut, parts, strict=True):
+        if (fault := max(part.fault for part in both)) < attempt.fault:
+            attempt.parts, attempt.fault = both, fault
+
+
+def _search_wider(attempts: Sequence[Attempt]) -> Asking[None]:
+    """On the text as it is, and dressed as a whole sentence, which is what models are used to."""
+    if not attempts:
+        return
+    queries = [[attempt.sentence.query(careful=True), *_dressed(attempt.sentence)] for attempt in attempts]
     answers = iter((yield [query for group in queries for query in group]))
-    for attempt, group in zip(failed, queries, strict=True):
+    for attempt, group in zip(attempts, queries, strict=True):
         for query in group:
-            for draft in next(answers):
-                draft = _undressed(attempt.sentence, query, draft)
+            for found in next(answers):
+                draft = _undressed(attempt.sentence, query, found)
+                if attempt.fault == Fault.UNWRITABLE and not _alike(attempt.drafts[0].text, draft.text):
+                    continue
                 if (fault := find_fault(attempt.sentence, draft)) < attempt.fault:
                     attempt.drafts, attempt.fault = [draft], fault
 
-    # Then each half on its own. That costs context, which a missing character is not worth.
-    cut = [(one, _halves(one.sentence, vocabulary)) for one in failed if rounds and one.fault > Fault.UNWRITABLE]
-    if not (sentences := [half for _, pair in cut for half in pair]):
-        return
-    answers = iter((yield [sentence.query() for sentence in sentences]))
-    parts = [[_judge(half, next(answers), capped) for half in pair] for _, pair in cut]
-    yield from _retry([part for pair in parts for part in pair], vocabulary, capped, rounds - 1)
-    for (attempt, _), pair in zip(cut, parts, strict=True):
-        if pair and (fault := max(part.fault for part in pair)) < attempt.fault:
-            attempt.parts, attempt.fault = pair, fault
+
+def _alike(first: str, second: str) -> bool:
+    """Denied its first letter, a model may say something else altogether, which is worse than a missing letter."""
+    return SequenceMatcher(None, first.lower(), second.lower(), autojunk=False).ratio() >= 0.6
 
 
 def _dressed(sentence: Sentence) -> list[Query]:

@@ -65,7 +65,8 @@ _DECORATIONS = [
     r"[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ufffd]++",
 ]
 _PROTECTED = regex.compile(
-    "(?V1)"
+    # Most of any text is plain words, which nothing below can begin with. Passing over them is several times as quick.
+    r"(?V1)(?:[A-Za-z][a-z]{0,30}+[,.]? )++(*SKIP)(*FAIL)|"
     + "|".join(
         [*_CODE, f"(?P<link>{_LINK})", *_PLACEHOLDERS, f"(?P<decoration>{'|'.join(_DECORATIONS)})", *_IDENTIFIERS]
     )

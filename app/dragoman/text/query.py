@@ -32,6 +32,7 @@ class Query(NamedTuple):
     text: str
     aligned: bool
     careful: bool = False  # search more widely than the caller asked for
+    raw: bool = False  # the answer must be exactly the model's
 
 
 class Link(NamedTuple):

@@ -1,5 +1,6 @@
 """From the model's draft to the sentence's translation, with everything that was hidden from the model put back."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
@@ -10,6 +11,8 @@ from dragoman.text.masking import Masked
 from dragoman.text.placement import best_range, nearest
 from dragoman.text.query import STAND_IN, Draft, Sentence
 from dragoman.text.scripts import TOKEN
+
+_NOT_THE_MODELS = re.compile(rf"[^\S ]|{OBJECT}")
 
 
 def untouched(masked: Masked, span: Span) -> list[Piece]:
@@ -54,7 +57,7 @@ def restore(sentence: Sentence, draft: Draft) -> list[Piece]:
 
 def _tidy(sentence: Sentence, text: str) -> str:
     # The model writes no line breaks or objects of its own. Each becomes a space, so that links keep their places.
-    text = "".join(" " if character.isspace() or character == OBJECT else character for character in text)
+    text = _NOT_THE_MODELS.sub(" ", text)
     last = sentence.shown.text[-1]
     if sentence.fragment and text.endswith(".") and last not in ".!?。":  # models like to finish a sentence
         return text[:-1] + (last if last in ",;:" else "")
