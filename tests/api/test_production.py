@@ -87,8 +87,13 @@ def test_limits_apply_before_the_body_has_arrived(start):
         with raw_request(server, b"Transfer-Encoding: chunked", b"4e21\r\n" + b" " * 20_001 + b"\r\n") as chunked:
             assert b" 413 " in chunked.recv(100)
 
-        unfinished = [raw_request(server, b"Content-Length: 20000", b" " * 19_999) for _ in range(4)]
-        wait_until(lambda: server.translate(" " * 19_000).status_code == 429)
+        # Four fill the allowance. One that arrives during a probe is itself refused, so more may be needed.
+        unfinished = []
+        while server.translate(" " * 19_000).status_code != 429:
+            assert len(unfinished) < 50
+            unfinished.append(raw_request(server, b"Content-Length: 20000", b" " * 19_999))
+            assert server.answers("/health")
+        assert len(unfinished) >= 4
         assert server.translate("the report").status_code == 200
         for connection in unfinished:
             connection.close()
@@ -124,7 +129,7 @@ def test_a_hang_up_frees_its_rows(start):
             wait_until(lambda: metric(server, "running_rows") > 0)
         wait_for_rows(server, 0)
         wait_until(lambda: metric(server, "queue_depth") == metric(server, "queue_characters") == 0)
-        assert metric(server, "requests_total", status="499") == 1
+        wait_until(lambda: metric(server, "requests_total", status="499") == 1)
 
 
 def test_a_request_past_its_deadline_gets_504_and_frees_its_rows(start):
