@@ -1,7 +1,6 @@
 """The `dragoman` command."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -10,9 +9,10 @@ from pydantic import ValidationError
 
 from dragoman.console import Parser, run_command
 from dragoman.errors import InputError, first_problem
-from dragoman.files import decode_text, write_atomically
+from dragoman.file_command import translate_file
+from dragoman.formats.file import FORMATS
+from dragoman.options import Choice, validate
 from dragoman.settings import Settings
-from dragoman.translator import Translator
 
 
 def _parser() -> Parser:
@@ -27,9 +27,10 @@ def _parser() -> Parser:
     translate = commands.add_parser("translate", help="translate a file, or standard input")
     translate.add_argument("file", nargs="?", default="-", metavar="FILE")
     _add_settings(translate, ["models", "threads"])
-    translate.add_argument("--source", help="the language of the input")
+    translate.add_argument("--source", help="the language of the input, or auto")
     translate.add_argument("--target", help="the language of the output")
     translate.add_argument("--model", help="a bundle's name, where several serve the pair")
+    translate.add_argument("--format", choices=FORMATS, help="default: by the file's extension, or else text")
     translate.add_argument("--output", type=Path, metavar="FILE", help="where to write, in place of standard output")
     translate.set_defaults(action=_translate)
     return parser
@@ -58,23 +59,8 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _translate(arguments: argparse.Namespace) -> None:
-    settings, output = _settings(arguments), arguments.output
-    if output and not output.parent.is_dir():
-        raise InputError(f"{output.parent} is not a folder; make it, or name another --output")
-    if arguments.file == "-":
-        text = decode_text(sys.stdin.buffer.read(), "the input")
-    else:
-        text = decode_text(Path(arguments.file).read_bytes(), arguments.file)
-        if output and output.exists() and output.samefile(arguments.file):
-            raise InputError("--output is the input file; name another")
-    with Translator(settings.models, threads=settings.threads) as translator:
-        translation = translator.translate(text, arguments.source, arguments.target, model=arguments.model)
-    for warning in translation.warnings:
-        print(f"dragoman: warning: {warning.code}: {warning.message}", file=sys.stderr)
-    if output:
-        write_atomically(output, translation.text.encode())
-    else:
-        sys.stdout.buffer.write(translation.text.removeprefix("\ufeff").encode())  # a mark belongs in files
+    choice = validate(Choice, vars(arguments))
+    translate_file(arguments.file, arguments.format, arguments.output, choice, _settings(arguments))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

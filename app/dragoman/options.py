@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dragoman.engine.task import MAX_BEAMS
 from dragoman.errors import InputError, first_problem
+from dragoman.text.document import Reader, plain_document
+from dragoman.text.html import html_document
+from dragoman.text.markup import MAX_DEPTH
 
 
 def _no_surrogates(text: str) -> str:
@@ -92,6 +96,9 @@ class TranslateRequest(Choice):
     @property
     def beams(self) -> int:
         return max(self.beam_size, self.alternatives + 1)
+
+    def reader(self, max_depth: int = MAX_DEPTH) -> Reader:
+        return partial(html_document, max_depth=max_depth) if self.format == "html" else plain_document
 
 
 class ScoreRequest(Choice):

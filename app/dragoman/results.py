@@ -20,6 +20,7 @@ class Translation:
     source: str  # the language that it was translated from
     alternatives: list[str] = field(default_factory=list)
     warnings: list[TranslationWarning] = field(default_factory=list)
+    confidence: float | None = None  # in `source`, from 0 to 100, if that was detected
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import numpy as np
 from dragoman.cache import SentenceCache
 from dragoman.catalog import Route
 from dragoman.engine.task import Task
-from dragoman.errors import InputError
 from dragoman.model_text import check_length
 from dragoman.options import ScoreRequest
 from dragoman.plans import Plan
@@ -15,17 +14,15 @@ from dragoman.results import Score
 def score(request: ScoreRequest, route: Route, cache: SentenceCache) -> Plan[list[Score]]:
     model, pair = route.model, route.pair
     shapes = model.manifest.architecture
-    check_length(request.q, shapes.encoder.max_tokens, "q")
+    check_length(len(request.q), "characters", shapes.encoder.max_tokens, "q")
     source = model.source_ids(request.q, pair)
-    if len(source) > shapes.encoder.max_tokens:
-        raise InputError(f"q has {len(source)} tokens, and {model.name} takes {shapes.encoder.max_tokens}; shorten it")
+    check_length(len(source), "tokens", shapes.encoder.max_tokens, "q")
     tasks = []
     for index, text in enumerate(request.candidates):
-        check_length(text, shapes.decoder.max_tokens, f"candidate {index}")
+        check_length(len(text), "characters", shapes.decoder.max_tokens, f"candidate {index}")
         candidate = tuple(model.tokenizer.encode_target(text))
-        length, limit = len(pair.forced) + len(candidate) + 1, shapes.decoder.max_tokens
-        if length > limit:
-            raise InputError(f"candidate {index} has {length} tokens, and {model.name} takes {limit}; shorten it")
+        length = len(pair.forced) + len(candidate) + 1
+        check_length(length, "tokens", shapes.decoder.max_tokens, f"candidate {index}")
         tasks.append(Task(source, length, pair.forced, candidate=candidate))
 
     found = [outcome[0] for outcome in (yield from cache.run(model, tasks))]

@@ -1,11 +1,13 @@
 """Loaded models and their workers: what the routes, the commands and `Translator` all use."""
 
 import logging
+from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
 
 from dragoman import pipeline, scoring
 from dragoman.cache import SentenceCache
-from dragoman.catalog import Catalog, Route
+from dragoman.catalog import Catalog, Directions, Route
+from dragoman.detection import Detection, Detector
 from dragoman.engine.bundle import find_bundles
 from dragoman.engine.cpu import available_threads
 from dragoman.engine.model import Model
@@ -13,10 +15,11 @@ from dragoman.engine.monitor import Monitor
 from dragoman.engine.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman.errors import BundleError, InputError, one_line
+from dragoman.formats.file import TextFile, TranslatedFile
 from dragoman.options import Choice, ScoreRequest, TranslateRequest
 from dragoman.plans import Plan
-from dragoman.results import Score, Translation
-from dragoman.text.html import MAX_DEPTH
+from dragoman.results import Score, Translation, TranslationWarning
+from dragoman.text.document import Problem, Reader
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +31,7 @@ class Service:
         if cache_size < 0:
             raise InputError("cache_size can't be negative")
         self._cache = SentenceCache(cache_size, monitor or Monitor())
+        self.detector = Detector()
         threads = threads or available_threads()
         self.catalog = Catalog([Model(bundle, threads) for bundle in find_bundles(models)])
         self.scheduler = Scheduler(self.catalog.models, threads, monitor)
@@ -43,16 +47,67 @@ class Service:
             self.close()
             raise BundleError(f"{model.bundle.folder} can't be run ({one_line(error)})") from error
 
-    def route(self, choice: Choice) -> Route:
-        if isinstance(choice, ScoreRequest) and choice.model and not choice.source and not choice.target:
-            return self.catalog.bare_route(choice.model)
-        return self.catalog.route(choice.source, choice.target, choice.model)
+    def directions(self, choice: Choice) -> Directions:
+        return self.catalog.directions(choice.source, choice.target, choice.model)
 
-    def translate(self, request: TranslateRequest, route: Route, max_depth: int = MAX_DEPTH) -> Plan[list[Translation]]:
-        return pipeline.translate(request, route, self._cache, max_depth)
+    def translate(self, request: TranslateRequest, directions: Directions, read: Reader) -> Plan[list[Translation]]:
+        texts, favoured = request.texts, {} if directions.source else self._favoured(directions.journeys)
+        by_source: dict[str, list[tuple[int, float | None]]] = {}
+        for index, text in enumerate(texts):
+            source, confidence = (
+                (directions.source, None) if directions.source else self.detector.detect(_prose(read, [text]), favoured)
+            )
+            by_source.setdefault(source, []).append((index, confidence))
+
+        translations = {}
+        for source, strings in by_source.items():
+            part = request.model_copy(update={"q": [texts[index] for index, _ in strings]})
+            results = yield from pipeline.translate(part, read, directions.journeys.get(source, ()), self._cache)
+            foreign = [] if source in directions.journeys else [Problem("untranslated", _unserved(source, directions))]
+            for (index, confidence), (versions, problems) in zip(strings, results, strict=True):
+                warnings = [TranslationWarning(index, *problem) for problem in problems + foreign]
+                others = versions[1 : request.alternatives + 1]
+                translations[index] = Translation(versions[0], source, others, warnings, confidence)
+        return [translations[index] for index in range(len(texts))]
+
+    def translate_file(self, file: TextFile, directions: Directions, max_depth: int) -> Plan[TranslatedFile]:
+        """A file has one language, which its strings tell better together than one by one."""
+        slots, read = file.slots(), file.reader(max_depth)
+        texts, favoured = [slot.text for slot in slots], self._favoured(directions.journeys)
+        source = directions.source or self.detector.detect(_prose(read, texts), favoured).language
+        file.check_encoding(source)
+        if (journey := directions.journeys.get(source)) is None:
+            raise InputError(f"{file.name}: {_unserved(source, directions)}; if that is wrong, name the source")
+        if not journey:
+            return file.unchanged(Problem("untranslated", f"the text is in {source} already"))
+        results = yield from pipeline.translate(TranslateRequest(q=texts), read, journey, self._cache)
+        return file.filled(slots, results)
+
+    def detect(self, texts: Sequence[str]) -> Plan[list[Detection]]:
+        yield from ()  # a plan like the others, though it never needs the engine
+        favoured = self._favoured(self.catalog.targets)
+        return [self.detector.detect([text], favoured) for text in texts]
+
+    def _favoured(self, sources: Mapping[str, Sized]) -> dict[str, float]:
+        """What is sent to be translated is most likely in a language that can be, and next in another listed one."""
+        weights = {code: 1.0 if ways else 0.5 for code, ways in sources.items()}
+        return weights | {code: 0.5 for code in self.catalog.language_names if code not in weights}
+
+    def scoring_route(self, request: ScoreRequest) -> Route:
+        if request.model and not request.source and not request.target:
+            return self.catalog.bare_route(request.model)
+        return self.catalog.route(request.source, request.target, request.model)
 
     def score(self, request: ScoreRequest, route: Route) -> Plan[list[Score]]:
         return scoring.score(request, route, self._cache)
 
     def close(self) -> None:
         self.scheduler.close()
+
+
+def _prose(read: Reader, texts: Sequence[str]) -> list[str]:
+    return [passage.text for text in texts for passage in read(text).passages]
+
+
+def _unserved(source: str, directions: Directions) -> str:
+    return f"the text seems to be in {source}, which no model translates to {directions.target}"

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.cache import DEFAULT_CACHE_SIZE
-from dragoman.text.html import MAX_DEPTH
+from dragoman.text.markup import MAX_DEPTH
 
 
 def _split(value: object) -> object:

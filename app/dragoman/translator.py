@@ -39,9 +39,8 @@ class Translator:
         if unknown := options.keys() - TranslateRequest.model_fields.keys():
             raise TypeError(f"translate() has no option {min(unknown)!r}")
         request = validate(TranslateRequest, {"q": q, "source": source, "target": target, **options})
-        translations = plans.run(
-            self._service.translate(request, self._service.route(request)), self._service.scheduler
-        )
+        plan = self._service.translate(request, self._service.directions(request), request.reader())
+        translations = plans.run(plan, self._service.scheduler)
         return translations[0] if isinstance(q, str) else translations
 
     def score(
@@ -56,7 +55,7 @@ class Translator:
         """How likely each candidate is, in the order given. With `model` in place of a pair, `q` gets no prefix."""
         fields = {"q": q, "candidates": candidates, "source": source, "target": target, "model": model}
         request = validate(ScoreRequest, fields)
-        return plans.run(self._service.score(request, self._service.route(request)), self._service.scheduler)
+        return plans.run(self._service.score(request, self._service.scoring_route(request)), self._service.scheduler)
 
     def close(self) -> None:
         """Stop the worker threads."""

@@ -6,7 +6,8 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from dragoman.api import errors, operations, score, translate
+from dragoman.api import deepl, documents, errors, languages, operations, score, translate
+from dragoman.api.calls import WARNINGS_HEADER
 from dragoman.api.observe import Observe
 from dragoman.api.state import State
 
@@ -17,9 +18,9 @@ def create_app(state: State) -> FastAPI:
     app.state.dragoman = state
     errors.install(app)
     if origins := state.settings.cors_origin:
-        exposed = ["Retry-After", "X-Request-ID"]
+        exposed = ["Content-Disposition", "Retry-After", WARNINGS_HEADER, "X-Request-ID"]
         app.add_middleware(CORSMiddleware, origins, ["GET", "POST"], allow_headers=["*"], expose_headers=exposed)
     app.add_middleware(Observe, state.metrics)
-    for module in (translate, score, operations):
+    for module in (translate, languages, documents, score, deepl, operations):
         app.include_router(module.router)
     return app

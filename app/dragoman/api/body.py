@@ -1,8 +1,8 @@
 """A request's fields, from JSON or a form. FastAPI's own parsing takes one encoding a route, and has no limits."""
 
 import json
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import regex
@@ -16,26 +16,36 @@ _JSON, _FORM, _MULTIPART = "application/json", "application/x-www-form-urlencode
 _JSON_STRING = regex.compile(r'"(?:[^"\\]++|\\.)*+"?', regex.DOTALL)
 
 
-def documented_body(kind: type[BaseModel]) -> dict[str, Any]:
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+
+
+def documented_body(kind: type[BaseModel], *, multipart: bool = False) -> dict[str, Any]:
     """The OpenAPI description of a route whose fields are read here."""
-    content = {encoding: {"schema": kind.model_json_schema()} for encoding in (_JSON, _FORM)}
+    encodings = [_MULTIPART] if multipart else [_JSON, _FORM]
+    content = {encoding: {"schema": kind.model_json_schema()} for encoding in encodings}
     return {"requestBody": {"required": True, "content": content}}
 
 
 def parse_fields(
-    body: bytes, content_type: str | None, query: bytes, lists: Collection[str], most_values: int
+    body: bytes, content_type: str | None, query: bytes, lists: Collection[str], upload: str | None, most_values: int
 ) -> dict[str, Any]:
-    """In a form, the names in `lists` may be repeated. Values are counted first: parsed, they take far more memory."""
+    """In a form, the names in `lists` may be repeated, and the file part named `upload` stays bytes.
+
+    Values are counted first: parsed, they take far more memory.
+    """
     try:
         kind, options = parse_options_header(content_type)
         encoding = kind.decode("latin-1").lower()
         # `curl -d '{...}'` calls its JSON a form.
-        if encoding.endswith(("/json", "+json")) or (encoding != _MULTIPART and body.lstrip()[:1] == b"{"):
+        if (body and encoding.endswith(("/json", "+json"))) or (encoding != _MULTIPART and body.lstrip()[:1] == b"{"):
             return _json_fields(body.decode("utf-8-sig"), most_values)
         boundary = options.get(b"boundary", b"") if encoding == _MULTIPART else None
         check_limit(body.count(b"--" + boundary if boundary else b"&"), most_values, "values")
         # The first of a name counts, and the query string comes first. An empty field is a box left blank.
-        pairs = _form_pairs(query) + (_form_pairs(body) if boundary is None else _multipart_pairs(body, boundary))
+        in_body = _form_pairs(body) if boundary is None else _multipart_pairs(body, boundary, upload)
+        pairs = [*_form_pairs(query), *in_body]
     except UnicodeError:
         raise InputError("the request is not valid UTF-8") from None
     fields: dict[str, Any] = dict(reversed(pairs))
@@ -63,7 +73,7 @@ def _form_pairs(form: bytes) -> list[tuple[str, str]]:
     return parse_qsl(form.decode(), keep_blank_values=True, errors="strict")
 
 
-def _multipart_pairs(body: bytes, boundary: bytes) -> list[tuple[str, str]]:
+def _multipart_pairs(body: bytes, boundary: bytes, upload: str | None) -> Iterator[tuple[str, str | Upload]]:
     parts: list[Field | File] = []
     try:
         if b"--" + boundary + b"--" not in body:
@@ -75,7 +85,12 @@ def _multipart_pairs(body: bytes, boundary: bytes) -> list[tuple[str, str]]:
         parser.finalize()
     except ValueError:
         raise InputError("the multipart body is malformed, or cut off") from None
-    return [((part.field_name or b"").decode(), _content(part).decode()) for part in parts]
+    for part in parts:
+        name = (part.field_name or b"").decode()
+        if name == upload and isinstance(part, File):
+            yield name, Upload((part.file_name or b"").decode(errors="replace"), _content(part))
+        else:
+            yield name, _content(part).decode()
 
 
 def _content(part: Field | File) -> bytes:

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
@@ -14,12 +15,17 @@ from dragoman.api.body import parse_fields
 from dragoman.api.errors import DeadlineError, HungUpError
 from dragoman.api.keys import check_key
 from dragoman.api.state import state_of
-from dragoman.catalog import Route
+from dragoman.catalog import Directions
 from dragoman.errors import DragomanError, check_limit
+from dragoman.options import TranslateRequest
+from dragoman.results import Translation
+from dragoman.text.document import Reader
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+WARNINGS_HEADER = "Dragoman-Warnings"
 
 # Up to these sizes the work takes a millisecond or two, which the event loop can spare.
 _SMALL_BODY = 16_384
@@ -35,7 +41,14 @@ class Call:
         self.state = state_of(request)
         self.service = self.state.accepting()
 
-    async def read(self, check: Callable[[dict[str, Any]], T], lists: Collection[str] = ()) -> T:
+    async def read(
+        self,
+        check: Callable[[dict[str, Any]], T],
+        lists: Collection[str] = (),
+        upload: str | None = None,
+        *,
+        keyed: bool = True,
+    ) -> T:
         """Read the request's fields, check its key, and give what `check` makes of the fields."""
         request, settings = self._request, self.state.settings
         check_limit(int(request.headers.get("content-length", 0)), settings.max_body, "bytes")
@@ -44,8 +57,9 @@ class Call:
 
         def parse() -> T:
             kind, query = request.headers.get("content-type"), request.scope["query_string"]
-            fields = parse_fields(bytes(body), kind, query, lists, most_values)
-            check_key(settings.api_key, request, fields.get("api_key"))
+            fields = parse_fields(bytes(body), kind, query, lists, upload, most_values)
+            if keyed:
+                check_key(settings.api_key, request, fields.get("api_key") or fields.get("auth_key"))
             return check(fields)
 
         with ExitStack() as held:
@@ -72,14 +86,17 @@ class Call:
                 return
             yield chunk
 
-    async def run(self, route: Route, plan: plans.Plan[T], texts: Sequence[str], other_characters: int = 0) -> T:
-        """Carry out a plan that works on `texts`, if there is room, for as long as the caller waits."""
-        self._request.state.model = route.model.name
+    async def run(
+        self, plan: plans.Plan[T], texts: Sequence[str], *, model: str = "", extra: int = 0, detects: bool = False
+    ) -> T:
+        """Carry out a plan that works on `texts` and `extra` characters, if there is room, while the caller waits."""
+        self._request.state.model = model
         state, characters = self.state, sum(map(len, texts))
         check_limit(len(texts), state.settings.max_strings, "strings")
         check_limit(characters, state.settings.max_characters, "characters")
-        size = other_characters + sum(max(len(text), _LEAST_CHARACTERS) for text in texts)
-        executor = None if size <= _SMALL_TEXT else state.text_workers if size <= _HUGE_TEXT else state.huge_text_worker
+        size = extra + sum(max(len(text), _LEAST_CHARACTERS) for text in texts)
+        quick = size <= _SMALL_TEXT and (self.service.detector.loaded or not detects)
+        executor = None if quick else state.text_workers if size <= _HUGE_TEXT else state.huge_text_worker
         with state.queue.hold(size):
             work = asyncio.ensure_future(plans.run_async(plan, self.service.scheduler, executor))
             hang_up = asyncio.ensure_future(self._request.receive())  # after the body, the only message there is
@@ -91,6 +108,21 @@ class Call:
             finally:
                 work.cancel()
                 hang_up.cancel()
+
+    async def translate(self, asked: TranslateRequest, directions: Directions, read: Reader) -> list[Translation]:
+        check_limit(len(asked.glossary), self.state.settings.max_glossary, "glossary terms")
+        plan, terms = self.service.translate(asked, directions, read), (*asked.glossary, *asked.glossary.values())
+        return await self.run(
+            plan, asked.texts, model=directions.model_name, extra=sum(map(len, terms)), detects=not directions.source
+        )
+
+    def count_warnings(self, codes: Iterable[str]) -> dict[str, str]:
+        """Count them in the metrics, and give the header for an answer that has no room for them."""
+        counts = Counter(codes)
+        for code, count in counts.items():
+            self.state.metrics.warnings.labels(self._request.state.model, code).inc(count)
+        summary = ", ".join(f"{code}={count}" for code, count in sorted(counts.items()))
+        return {WARNINGS_HEADER: summary} if counts else {}
 
 
 @asynccontextmanager

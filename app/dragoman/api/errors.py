@@ -40,9 +40,13 @@ class ErrorAnswer(BaseModel):
     error: str
 
 
-def documented(*statuses: int) -> dict[int | str, dict[str, object]]:
+class DeepLErrorAnswer(BaseModel):
+    message: str
+
+
+def documented(*statuses: int, shape: type[BaseModel] = ErrorAnswer) -> dict[int | str, dict[str, object]]:
     """A route's error responses, for the OpenAPI description. By default, those of a route that runs a model."""
-    return {status: {"model": ErrorAnswer} for status in statuses or (400, 403, 413, 429, 503, 504)}
+    return {status: {"model": shape} for status in statuses or (400, 403, 413, 429, 503, 504)}
 
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
@@ -55,8 +59,10 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         message = str(error) if status != 500 else "the request failed inside the server; its log has the cause"
     if status in _RETRY_SECONDS:
         headers["Retry-After"] = _RETRY_SECONDS[status]
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    key = "message" if path.startswith(("/v2/", "/v3/")) else "error"
     # A message may quote a field, which may hold half of a surrogate pair.
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
+    return JSONResponse({key: message.encode(errors="replace").decode()}, status, headers)
 
 
 def install(app: FastAPI) -> None:

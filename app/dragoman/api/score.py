@@ -25,5 +25,6 @@ async def score(request: Request) -> ScoreAnswer:
     async with accept(request) as call:
         asked = await call.read(partial(validate, ScoreRequest), lists=["candidates"])
         check_limit(len(asked.candidates), call.state.settings.max_candidates, "candidates")
-        route = call.service.route(asked)
-        return ScoreAnswer(scores=await call.run(route, call.service.score(asked, route), [asked.q, *asked.candidates]))
+        route = call.service.scoring_route(asked)
+        plan = call.service.score(asked, route)
+        return ScoreAnswer(scores=await call.run(plan, [asked.q, *asked.candidates], model=route.model.name))

@@ -44,6 +44,7 @@ class State:
         self.text_workers = ThreadPoolExecutor(2, "dragoman-text")
         self.huge_text_worker = ThreadPoolExecutor(1, "dragoman-huge-text")
         self.calls = 0  # accepted and not yet answered
+        self.deepl_characters = 0  # translated through /v2 since the start
         self.draining = False
         self._service: Service | None = None
 

@@ -1,4 +1,4 @@
-"""POST /translate and GET /languages: a superset of LibreTranslate's."""
+"""POST /translate: a superset of LibreTranslate's."""
 
 from typing import Any
 
@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from dragoman.api.body import documented_body
 from dragoman.api.calls import accept
 from dragoman.api.errors import documented
-from dragoman.api.state import state_of
-from dragoman.errors import check_limit
+from dragoman.api.languages import DetectedLanguage
 from dragoman.options import TranslateRequest, validate
 from dragoman.results import TranslationWarning
 
@@ -19,14 +18,9 @@ router = APIRouter(tags=["Translation"])
 
 class TranslateAnswer(BaseModel):
     translatedText: str | list[str]
+    detectedLanguage: DetectedLanguage | list[DetectedLanguage] = []
     alternatives: list[str] | list[list[str]] = []
     warnings: list[TranslationWarning] = []
-
-
-class LanguageEntry(BaseModel):
-    code: str
-    name: str
-    targets: list[str]
 
 
 def _translate_request(fields: dict[str, Any]) -> TranslateRequest:
@@ -42,31 +36,19 @@ def _translate_request(fields: dict[str, Any]) -> TranslateRequest:
 async def translate(request: Request) -> JSONResponse:
     """Translate a string, or an array of strings. The answer has the same shape."""
     async with accept(request) as call:
-        asked, settings = await call.read(_translate_request), call.state.settings
-        check_limit(len(asked.glossary), settings.max_glossary, "glossary terms")
-        route, terms = call.service.route(asked), sum(map(len, (*asked.glossary, *asked.glossary.values())))
-        translations = await call.run(
-            route, call.service.translate(asked, route, settings.max_depth), asked.texts, terms
-        )
+        asked = await call.read(_translate_request)
+        directions = call.service.directions(asked)
+        translations = await call.translate(asked, directions, asked.reader(call.state.settings.max_depth))
 
     def shaped(values: list[Any]) -> Any:
         return values[0] if isinstance(asked.q, str) else values
 
-    answer = {"translatedText": shaped([translation.text for translation in translations])}
+    answer = {"translatedText": shaped([one.text for one in translations])}
+    if not directions.source:
+        answer["detectedLanguage"] = shaped([{"language": t.source, "confidence": t.confidence} for t in translations])
     if asked.alternatives:
-        answer["alternatives"] = shaped([translation.alternatives for translation in translations])
-    if warnings := [vars(warning) for translation in translations for warning in translation.warnings]:
+        answer["alternatives"] = shaped([one.alternatives for one in translations])
+    if warnings := [vars(warning) for one in translations for warning in one.warnings]:
         answer["warnings"] = warnings
-    for warning in warnings:
-        call.state.metrics.warnings.labels(route.model.name, warning["code"]).inc()
+        call.count_warnings(warning["code"] for warning in warnings)
     return JSONResponse(answer)
-
-
-@router.get("/languages", responses=documented(503))
-async def languages(request: Request) -> list[LanguageEntry]:
-    """Every language served, with those that it can be translated into."""
-    catalog = state_of(request).service.catalog
-    return [
-        LanguageEntry(code=code, name=name, targets=catalog.targets(code))
-        for code, name in sorted(catalog.language_names.items())
-    ]

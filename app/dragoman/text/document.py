@@ -50,9 +50,8 @@ class Passage:
 
     text: str
     wrapped: bool = False  # a line break is only a space, as in HTML; otherwise it ends a sentence
-    anchors: Sequence[
-        int
-    ] = ()  # sorted places, such as those of tags, whose counterparts in the translation are wanted
+    anchors: Sequence[int] = ()  # sorted places, such as tags', whose counterparts in the translation are wanted
+    one_sentence: bool = False  # the caller says so, whatever its punctuation
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,9 @@ class Document:
     passages: list[Passage]
     render: Callable[[dict[Passage, list[Block]]], str]
     problems: list[Problem] = field(default_factory=list)
+
+
+Reader = Callable[[str], Document]
 
 
 def plain_document(text: str) -> Document:

@@ -2,19 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from itertools import accumulate
 from typing import NamedTuple
 
 import regex
 
-from dragoman.errors import TooLargeError
-from dragoman.text.document import OBJECT, Block, Document, Passage, Piece, Problem
-from dragoman.text.entities import Decoded
-from dragoman.text.tags import Tag, place_tags
-
-MAX_DEPTH = 512
+from dragoman.text.document import Document, Problem
+from dragoman.text.entities import Entities
+from dragoman.text.markup import MAX_DEPTH, NO_RULES, Builder, Markup, Run, TagRules, check_depth
+from dragoman.text.tags import Tag
 
 
 def _names(names: str) -> frozenset[str]:
@@ -117,50 +114,20 @@ class _Lexer(HTMLParser):
         return end + len(closer)
 
 
-@dataclass(eq=False)
-class _Text:
-    """A run of text with its inline markup, or an attribute's value."""
-
-    decoded: Decoded = field(default_factory=Decoded)
-    tags: "list[Tag[_Markup]]" = field(default_factory=list)
-    objects: set[int] = field(default_factory=set)  # their places
-    quote: str | None = None  # an attribute's quotation mark, which is empty if it has none
-    passage: Passage = field(default_factory=lambda: Passage(""))
-
-    def render(self, translations: dict[Passage, list[Block]]) -> str:
-        parts, run = [], list[Piece]()
-        for item in place_tags(translations[self.passage], self.tags):
-            if isinstance(item, Tag):
-                parts += [self.decoded.encode(run, self.quote), _render(item.markup, translations)]
-                run = []
-            elif not (item.exact and item.origin and item.origin[0] in self.objects):
-                run.append(item)
-        parts.append(self.decoded.encode(run, self.quote))
-        value = "".join(parts)
-        return f'"{value}"' if self.quote == "" and regex.search(r"[\s'`=]|^$", value) else value
-
-
-_Markup = list[str | _Text]
-
-
-def _render(markup: _Markup, translations: dict[Passage, list[Block]]) -> str:
-    return "".join(part if isinstance(part, str) else part.render(translations) for part in markup)
-
-
 class _Open(NamedTuple):
     name: str
-    tag: "Tag[_Markup] | None"
+    tag: Tag[Markup] | None
 
 
 class _Reader:
-    def __init__(self, max_depth: int) -> None:
+    def __init__(self, max_depth: int, rules: TagRules) -> None:
         self._max_depth = max_depth
-        self.parts: _Markup = []
-        self.passages: list[Passage] = []
-        self._text = _Text()
+        kept, splitting, inline = ({name.lower() for name in names} for names in rules)
+        self._untranslated, self._splitting = _UNTRANSLATED | kept, (_BLOCKS | splitting) - inline
+        self.built = Builder(Entities)
         self._open: list[_Open] = []
         self._open_names: Counter[str] = Counter()
-        self._kept: _Markup = []  # the source of the untranslated element that is being read
+        self._kept: Markup = []  # the source of the untranslated element that is being read
         self._kept_depth: int | None = None
         self._sibling_at: int | None = None  # where an element last began just as another ended
         self._closed = ""  # the inline element that has just ended, if nothing but whitespace has followed
@@ -172,7 +139,7 @@ class _Reader:
         tag = None
         if self._kept_depth is not None:
             self._kept.append(token.raw)
-        elif token.kind == "start" and (token.keep or token.name in _UNTRANSLATED):
+        elif token.kind == "start" and (token.keep or token.name in self._untranslated):
             self._kept_depth = len(self._open)
             # A text box's content is the user's, but its placeholder is the page's.
             self._kept += self._attributes(token) if token.name == "textarea" and not token.keep else [token.raw]
@@ -183,8 +150,7 @@ class _Reader:
         if token.kind == "start":
             self._open.append(_Open(token.name, tag))
             self._open_names[token.name] += 1
-            if len(self._open) > self._max_depth:
-                raise TooLargeError(f"the markup is nested more than {self._max_depth} deep; close its elements")
+            check_depth(len(self._open), self._max_depth)
 
     def finish(self) -> None:
         while self._open:
@@ -219,77 +185,71 @@ class _Reader:
         self._open_names[element.name] -= 1
         if self._kept_depth == len(self._open):
             markup, self._kept, self._kept_depth = self._kept, [], None
-            if element.name in _BLOCKS:
+            if element.name in self._splitting:
                 self._end_text()
-                self.parts += markup
+                self.built.add_fixed(markup)
             else:
                 self._add_object(markup)
         return element
 
     def _add_text(self, raw: str) -> None:
         # Labels in elements that touch are set apart by a style sheet. A word's parts would go on in lower case.
-        if self._sibling_at == self._text.decoded.length and (raw[0].isupper() or raw[0].isdigit()):
+        if self._sibling_at == self.built.run.spelling.length and (raw[0].isupper() or raw[0].isdigit()):
             self._end_text()
-        self._text.decoded.add(raw)
+        self.built.run.spelling.add(raw)
         self._closed = self._closed if raw.isspace() else ""
 
-    def _add_object(self, markup: _Markup) -> None:
-        """Something that stands in a sentence as a word does. Placed like any element, it stays inside its parent."""
-        text, place = self._text, self._text.decoded.length
-        text.tags += [opener := Tag(place, markup), Tag(place + 1, [], opener)]
-        text.objects.add(place)
-        text.decoded.add(OBJECT)
+    def _add_object(self, markup: Markup) -> None:
+        self.built.run.add_object(markup)
         self._closed = ""
 
-    def _add_markup(self, token: _Token, opener: "Tag[_Markup] | None") -> "Tag[_Markup] | None":
+    def _add_markup(self, token: _Token, opener: Tag[Markup] | None) -> Tag[Markup] | None:
         starts = token.kind in ("start", "empty")
-        markup: _Markup = list(self._attributes(token)) if starts and not token.keep else [token.raw]
+        markup: Markup = list(self._attributes(token)) if starts and not token.keep else [token.raw]
         # Links side by side are a menu, not a sentence.
-        if token.name in _BLOCKS or (token.kind == "start" and token.name == self._closed == "a"):
+        if token.name in self._splitting or (token.kind == "start" and token.name == self._closed == "a"):
             self._end_text()
-        if token.name in _BLOCKS:
-            self.parts += markup
+        if token.name in self._splitting:
+            self.built.add_fixed(markup)
         elif token.kind == "empty" and token.name != "wbr":
             self._add_object(markup)
         else:
-            place, tags = self._text.decoded.length, self._text.tags
+            place, tags = self.built.run.spelling.length, self.built.run.tags
             if token.kind == "start" and self._closed and tags and tags[-1].place == place:
-                self._sibling_at = place if self._text.decoded.ends_in_word else None
+                self._sibling_at = place if self.built.run.spelling.ends_in_word else None
             self._closed = token.name if token.kind == "end" else ""
-            self._text.tags.append(Tag(place, markup, opener))
-            return self._text.tags[-1]
+            return self.built.run.add_tag(markup, opener)
         return None
 
-    def _attributes(self, token: _Token) -> Iterator[str | _Text]:
+    def _attributes(self, token: _Token) -> Iterator[str | Run]:
         done = 0
         for found in _ATTRIBUTE.finditer(token.raw, len(token.name) + 1):
             if found[1].lower() in _TRANSLATED_ATTRIBUTES and found[3]:
-                value = _Text(quote=found[2])
-                value.decoded.add(found[3])
+                value = Run(Entities(quote=found[2]))
+                value.spelling.add(found[3])
                 yield token.raw[done : found.start(3)]
-                yield self._register(value)
+                yield self.built.register(value)
                 done = found.end(3)
         yield token.raw[done:]
 
     def _end_text(self) -> None:
-        if self._text.decoded.length or self._text.tags:
-            self.parts.append(self._register(self._text))
-        self._text, self._closed, self._sibling_at = _Text(), "", None
-
-    def _register(self, text: _Text) -> _Text:
-        text.passage = Passage(text.decoded.text, wrapped=True, anchors=[tag.place for tag in text.tags])
-        self.passages.append(text.passage)
-        return text
+        self.built.end_run()
+        self._closed, self._sibling_at = "", None
 
 
-def html_document(source: str, max_depth: int = MAX_DEPTH) -> Document:
-    lexer, reader = _Lexer(source), _Reader(max_depth)
+def html_document(source: str, max_depth: int = MAX_DEPTH, rules: TagRules = NO_RULES) -> Document:
+    lexer, reader = _Lexer(source), _Reader(max_depth, rules)
     # The parser also holds back text whose end might be part of an entity.
     cut_off = bool(lexer.rest) and (lexer.rest[0] == "<" or lexer.cdata_elem is not None)
     for token in lexer.tokens + [_Token("text", lexer.rest)] * (not cut_off):
         if token.raw:
             reader.read(token)
     reader.finish()
-    parts = [*reader.parts, lexer.rest if cut_off else ""]
+    reader.built.add_fixed([lexer.rest] * cut_off)
     problem = Problem("untranslated", "the markup is cut off, and its unfinished end was left as it is")
-    return Document(reader.passages, lambda translations: _render(parts, translations), [problem] * cut_off)
+    return reader.built.document([problem] * cut_off)
+
+
+def keeps_content(start_tag: str) -> bool:
+    """Whether the element that a tag opens is left untranslated."""
+    return any(one.kind == "start" and (one.keep or one.name in _UNTRANSLATED) for one in _Lexer(start_tag).tokens)

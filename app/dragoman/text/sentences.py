@@ -43,7 +43,8 @@ def sentences(masked: Masked, language: str) -> Iterator[Span]:
         if marker := _MARKER.match(text, start, end):
             start = marker.end()
         if LETTER.search(text, start, end):
-            yield from pairwise([*_starts(masked, start, end, language.partition("-")[0]), end])
+            starts = [start] if masked.passage.one_sentence else _starts(masked, start, end, language.partition("-")[0])
+            yield from pairwise([*starts, end])
 
 
 def _starts(masked: Masked, start: int, end: int, language: str) -> Iterator[int]:

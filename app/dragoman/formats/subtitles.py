@@ -1,0 +1,129 @@
+"""SRT and WebVTT, cue by cue. The libraries say what each cue's text is. They would rewrite timings and numbers on
+saving, so the text is found again in the source, by its lines."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import srt
+import webvtt
+
+from dragoman.errors import InputError
+from dragoman.formats.slots import Slot
+from dragoman.text.document import Document
+from dragoman.text.entities import Entities
+from dragoman.text.markup import Builder, Markup, Spelling, check_depth
+from dragoman.text.tags import Tag
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r*+\n|\r|\Z)")
+_TIMING = re.compile(r"\d++[:.,]\d\S*+ ?-[ -]*+>|\d++[:.,]\d[\d:.,]*+-->")
+_VTT_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)(?: |$)")
+_CUE_MARKUP = re.compile(
+    r"(?P<speaker>(?:^|[\r\n]++)(?=(?:<[^<>]{1,200}>|\{\\[^{}]{1,200}\}){0,5}[ \t]*+[-–—]|<v[ .]))"
+    r"|(?P<dash>(?:^|(?<=[\r\n>}]))[-–—] ?)"
+    r"|<(?P<end>/)?(?P<name>[A-Za-z]++)[^<>]{0,200}>|<\d[\d:.]{1,20}>|\{\\[^{}]{1,200}\}"
+)
+
+
+class _Line(NamedTuple):
+    number: int
+    start: int
+    end: int
+    tidy: str  # for the library: without the long runs of digits or spaces that make its patterns slow
+    after_blank: bool
+
+
+def srt_slots(source: str) -> list[Slot]:
+    lines = _lines(source)
+    if lines and not any(_TIMING.match(line.tidy) for line in lines[:2]):
+        raise InputError(f"line {lines[0].number} doesn't begin an SRT cue, with a number and then timings")
+    return _slots(source, lines, _srt_lengths)
+
+
+def vtt_slots(source: str) -> list[Slot]:
+    lines = _lines(source)
+    if not lines or not lines[0].tidy.startswith("WEBVTT"):
+        raise InputError("it doesn't begin with WEBVTT, as a WebVTT file must")
+    found = _slots(source, lines, _vtt_lengths)
+    # Players skip a block without timings, and so does the library.
+    in_cues = {slot.start for slot in found}
+    for index, line in enumerate(lines[1:], 1):
+        timed = any(_TIMING.match(one.tidy) for one in lines[index : index + 2])
+        if line.after_blank and not timed and line.start not in in_cues and not _VTT_BLOCK.match(line.tidy):
+            raise InputError(f"line {line.number} belongs to no cue; remove the blank line before it")
+    return found
+
+
+def _lines(source: str) -> list[_Line]:
+    """Those that aren't blank."""
+    lines, blank = [], False
+    for number, found in enumerate(_LINE.finditer(source), 1):
+        if tidy := re.sub(r"\d{10,}", "0", " ".join(found[1].split())):
+            lines.append(_Line(number, *found.span(1), tidy, blank))
+        blank = not tidy
+    return lines
+
+
+def _slots(source: str, lines: list[_Line], lengths_of: Callable[[list[_Line]], list[int]]) -> list[Slot]:
+    timings = [index for index, line in enumerate(lines) if _TIMING.match(line.tidy)]
+    lengths = lengths_of(lines)
+    if len(lengths) != len(timings):
+        wrong = next((lines[index] for index in timings if not lengths_of([lines[index]])), None)
+        raise InputError(f"line {wrong.number} has malformed timings" if wrong else "a cue has malformed timings")
+    spans = [(lines[index + 1].start, lines[index + n].end) for index, n in zip(timings, lengths, strict=True) if n]
+    return [Slot(start, end, source[start:end], partial(_write, source[start:end])) for start, end in spans]
+
+
+def _srt_lengths(lines: list[_Line]) -> list[int]:
+    """How many lines of text each cue has."""
+    text = "".join("\n" * line.after_blank + line.tidy + "\n" for line in lines)
+    try:
+        return [sum(map(bool, cue.content.split("\n"))) for cue in srt.parse(text.lstrip())]
+    except (srt.SRTParseError, srt.TimestampParseError):
+        return []
+
+
+def _vtt_lengths(lines: list[_Line]) -> list[int]:
+    text = ["WEBVTT", ""]
+    for index, line in enumerate(lines):
+        # Captioning tools put a line of spaces between a cue's timings and its text.
+        starts = _VTT_BLOCK.match(line.tidy) or any(_TIMING.match(one.tidy) for one in lines[index : index + 2])
+        text += [""] * (line.after_blank and bool(starts or not _TIMING.match(text[-1]))) + [line.tidy]
+    try:
+        return [len(caption.lines) for caption in webvtt.from_string("\n".join(text)).captions]
+    except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError):
+        return []
+
+
+def _write(text: str, translation: str) -> str:
+    """A blank line would end the cue, and an arrow would begin another."""
+    if not re.search(r"\n\s*\n", text):
+        translation = re.sub(r"(\r\n|\r|\n)\s*[\r\n]", r"\1", translation).strip("\r\n")
+    return translation if "-->" in text else re.sub(r"-+>", "->", translation)
+
+
+def _cue(spelling: Callable[[], Spelling], text: str, max_depth: int) -> Document:
+    """A cue's lines are one passage, unless a dash or a voice tag says that another speaker begins."""
+    built, done = Builder(spelling), 0
+    opened: list[tuple[str, Tag[Markup]]] = []
+    for found in _CUE_MARKUP.finditer(text):
+        built.run.spelling.add(text[done : found.start()])
+        done, name = found.end(), (found["name"] or "").lower()
+        if found["speaker"] is not None or (found["dash"] and not built.run.spelling.length):
+            built.add_fixed([found[0]])
+        elif found["dash"]:
+            built.run.spelling.add(found[0])
+        elif found["end"]:
+            built.run.add_tag([found[0]], opened.pop()[1] if opened and opened[-1][0] == name else None)
+        elif name:
+            opened.append((name, built.run.add_tag([found[0]])))
+            check_depth(len(opened), max_depth)
+        else:
+            built.run.add_tag([found[0]])
+    built.run.spelling.add(text[done:])
+    return built.document()
+
+
+srt_cue = partial(_cue, Spelling)
+vtt_cue = partial(_cue, partial(Entities, strict=True))

@@ -1,0 +1,296 @@
+"""Markdown as passages: CommonMark with GitHub's extensions, front matter and formulae."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import pyromark
+from pyromark import Options
+
+from dragoman.text.document import Document, Passage, Piece, Problem
+from dragoman.text.html import html_document, keeps_content
+from dragoman.text.markup import MAX_DEPTH, Builder, Markup, Spelling, Translations, check_depth, render
+from dragoman.text.tags import Tag
+
+_INLINE_OPTIONS = Options.ENABLE_STRIKETHROUGH | Options.ENABLE_MATH | Options.ENABLE_WIKILINKS
+_OPTIONS = (
+    _INLINE_OPTIONS
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_GFM
+    | Options.ENABLE_HEADING_ATTRIBUTES
+    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
+    | Options.ENABLE_TABLES
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
+)
+_EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
+_OBJECTS = ("Code", "InlineMath", "DisplayMath")
+_INLINE = {*_EMPHASES, *_OBJECTS, "Text", "Link", "Image", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
+_HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_SPECIAL = "\\`*_[]<>&|~$#!"
+_WRAP = "\0"  # a soft line break, until the paragraph is put together
+_QUOTED_HTML = Problem("untranslated", "a block of HTML inside a quotation was left as it is")
+
+
+class _Event(NamedTuple):
+    edge: str  # Start, End, or empty for what has no content
+    kind: str
+    detail: Any
+    start: int
+    end: int
+
+
+def _events(source: str, options: Options = _OPTIONS) -> Iterator[_Event]:
+    """The parser's events, with places in characters where it has bytes."""
+    found = pyromark.events_with_range(source, options=options)
+    encoded, places, byte, place = source.encode(), {}, 0, 0
+    for offset in sorted({offset for _, span in found for offset in (span["start"], span["end"])}):
+        places[offset] = place = place + len(encoded[byte:offset].decode())
+        byte = offset
+    done = 0
+    for event, span in found:
+        edge, (kind, detail) = "", _unpack(event)
+        if kind in ("Start", "End"):
+            edge, (kind, detail) = kind, _unpack(detail)
+        start, end = places[span["start"]], places[span["end"]]
+        # An escape's backslash is in no event.
+        escaped = kind == "Text" and start > done and source[start - 1] == "\\"
+        yield _Event(edge, kind, detail, start - escaped, end)
+        done = start if edge == "Start" else end
+
+
+def _unpack(value: Any) -> tuple[str, Any]:
+    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+
+
+def _syntax(paragraph: str) -> Counter[str]:
+    return Counter(one.kind for one in _events(paragraph, _INLINE_OPTIONS) if one.kind not in ("Text", "SoftBreak"))
+
+
+class _Paragraph:
+    """The inline content of a block.
+
+    Whether a mark counts depends on its neighbours, which translating changes. So a paragraph is written in the
+    source's manner, parsed again, and if its syntax has changed, written in a `careful` way that doesn't.
+    """
+
+    def __init__(self) -> None:
+        self.careful = False
+        self.source = ""
+        self.parts: Markup = []
+        self.wraps: list[str] = []  # each soft line break, with the indentation or quotation marks after it
+        self.labels: dict[str, str] = {}  # links that are their own label, written out in full and as they were
+
+    def render(self, translations: Translations) -> str:
+        self.careful = False
+        text = self._text(translations)
+        flat = partial(re.sub, r"(?<=[\r\n])[ \t>]+", "")
+        if text == self.source or _syntax(flat(self.source)) == _syntax(flat(text)):
+            return text
+        self.careful = True
+        return self._text(translations)
+
+    def _text(self, translations: Translations) -> str:
+        wraps, lines = iter(self.wraps), []
+        for part in self.parts:
+            text = render([part], translations)
+            if self.careful and not isinstance(part, str):  # what would begin a list or a heading
+                text = re.sub(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+=]))", r"\1\\", text.lstrip())
+            text = re.sub(rf"{_WRAP}[ {_WRAP}]+", _WRAP, text).strip(_WRAP)
+            lines.append(re.sub(_WRAP, lambda _: " " if self.careful else next(wraps, " "), text))
+        whole = "".join(lines)
+        if not self.labels:
+            return whole
+        return re.sub(r"\[([^\[\]]++)\]\[\1\]", lambda link: self.labels.get(link[0], link[0]), whole)
+
+
+class _Escapes(Spelling):
+    def __init__(self, paragraph: _Paragraph) -> None:
+        super().__init__()
+        self._paragraph = paragraph
+        self._habits |= {character: "\\" + character for character in "\\`*_[]<|"}
+
+    def add(self, raw: str) -> None:
+        super().add(raw)
+        self._habits |= {character: character for character in _SPECIAL if character in raw}
+
+    def encode(self, pieces: Sequence[Piece]) -> str:
+        if not self._paragraph.careful:
+            return super().encode(pieces)
+        # A kept span, such as a bare link, must stay as it is. A lone mark is no such span.
+        return "".join(
+            self._spell(piece)
+            if piece.exact and piece.text not in _SPECIAL
+            else "".join("\\" * (one in _SPECIAL) + one for one in piece.text).replace("\n", _WRAP)
+            for piece in pieces
+        )
+
+
+@dataclass
+class _Emphasis:
+    paragraph: _Paragraph
+    mark: str
+    html: str
+
+    def render(self, translations: Translations) -> str:
+        return self.html if self.paragraph.careful else self.mark
+
+
+class _InlineReader:
+    def __init__(self, source: str, events: list[_Event], max_depth: int) -> None:
+        self._source, self._events, self._max_depth = source, events, max_depth
+        self.paragraph = _Paragraph()
+        self.built = Builder(partial(_Escapes, self.paragraph))
+        self._open: list[tuple[Tag[Markup], int]] = []  # with where the content starts
+        self._open_html: list[tuple[str, Tag[Markup]]] = []
+        start = self.done = events[0].start
+        index = 0
+        while index < len(events):
+            index = self._read(index) + 1
+        self.built.end_run()
+        self.paragraph.parts, self.paragraph.source = self.built.parts, source[start : self.done]
+
+    def _take(self, end: int) -> str:
+        raw, self.done = self._source[self.done : end], max(end, self.done)
+        return raw
+
+    def _read(self, index: int) -> int:
+        """Read an event, or several that are kept as one. Gives the index of the last."""
+        event, run = self._events[index], self.built.run
+        following = self._events[index + 1] if index + 1 < len(self._events) else None
+        if event.edge != "End" and "Break" not in event.kind and event.start > self.done:
+            run.add_tag([self._take(event.start)])
+        if (last := self._kept_until(index)) is not None:
+            run.add_object([self._take(self._events[last].end)])
+            return last
+        if event.kind == "Text":
+            self._add_text(event.detail, self._take(event.end))
+        elif "Break" in event.kind:
+            raw = self._take(following.start if following and following.edge != "End" else event.end)
+            if event.kind == "HardBreak" or not following or following.edge == "End":
+                self.built.add_fixed([raw])
+            else:
+                self.paragraph.wraps.append(raw)
+                run.spelling.add_spelt("\n", _WRAP)
+        elif event.edge == "Start" and following:
+            mark = self._take(self.done + 1 if following.edge == "End" else following.start)
+            self._open.append((run.add_tag(self._markup(event, mark)), self.done))
+            check_depth(len(self._open), self._max_depth)
+        elif event.edge == "End":
+            opener, content = self._open.pop()
+            run.add_tag(self._markup(event, self._closer(event, content)), opener)
+        else:
+            self._add_tag(self._take(event.end))
+        return index
+
+    def _kept_until(self, index: int) -> int | None:
+        """If something that stays as it is begins here, the index of its last event."""
+        event = self._events[index]
+        if event.kind in _OBJECTS:
+            return index
+        following = range(index + 1, len(self._events))
+        if event.edge == "Start" and event.kind == "Link":
+            if _unpack(event.detail["link_type"])[0] in ("Autolink", "Email", "WikiLink"):
+                return next(later for later in following if self._events[later][:2] == ("End", "Link"))
+        elif event.kind == "InlineHtml" and (tag := _HTML_TAG.match(event.detail)):
+            if keeps_content(event.detail):
+                return self._end_of_element(tag[2], following)
+            if tag[2].lower() == "img":
+                return index
+        return None
+
+    def _end_of_element(self, name: str, following: range) -> int:
+        """One that is never closed ends with what encloses it."""
+        depth = 0
+        for index in following:
+            event = self._events[index]
+            depth += (event.edge == "Start") - (event.edge == "End")
+            if depth < 0:
+                return index - 1
+            if not depth and event.kind == "InlineHtml" and event.detail.lower().startswith(f"</{name.lower()}"):
+                return index
+        return following.stop - 1
+
+    def _add_text(self, text: str, raw: str) -> None:
+        spelling = self.built.run.spelling
+        if raw == "\\" + text:
+            spelling.add_spelt(text[0], raw[:2])
+            spelling.add(text[1:])
+        elif raw == text or not text or "\n" in text:
+            spelling.add(raw)
+        else:
+            spelling.add_spelt(text, raw)
+
+    def _add_tag(self, raw: str) -> None:
+        tag, opened = _HTML_TAG.match(raw), self._open_html
+        if not tag:
+            self.built.run.add_tag([raw])
+        elif tag[2].lower() == "br":
+            self.built.add_fixed([raw])
+        elif tag[1]:
+            self.built.run.add_tag([raw], opened.pop()[1] if opened and opened[-1][0] == tag[2] else None)
+        else:
+            opened.append((tag[2], self.built.run.add_tag([raw])))
+            check_depth(len(opened), self._max_depth)
+
+    def _markup(self, event: _Event, mark: str) -> Markup:
+        if name := _EMPHASES.get(event.kind):
+            return [_Emphasis(self.paragraph, mark, f"</{name}>" if event.edge == "End" else f"<{name}>")]
+        return [mark]
+
+    def _closer(self, event: _Event, content: int) -> str:
+        """A link such as [this one] finds its target by its text, so once translated it needs that as a label."""
+        mark = self._take(event.end)
+        if event.kind in _EMPHASES or mark.strip() != "]":
+            return mark
+        label = self._source[content : event.end - 1]
+        collapsed = self._take(event.end + 2) if self._source.startswith("[]", event.end) else ""
+        self.paragraph.labels[f"[{label}][{label}]"] = f"[{label}]{collapsed}"
+        return f"{mark}[{label}]"
+
+
+def markdown_document(source: str, max_depth: int = MAX_DEPTH) -> Document:
+    parts: Markup = []
+    passages: list[Passage] = []
+    problems, done = [], 0
+    for events in _stretches(source, max_depth):
+        start, end = events[0].start, events[-1].end
+        if events[0].kind != "Html":
+            reader = _InlineReader(source, events, max_depth)
+            parts += [source[done:start], reader.paragraph]
+            passages += reader.built.passages
+            done = reader.done
+        elif any(">" in source[one.end : other.start] for one, other in pairwise(events)):
+            problems.append(_QUOTED_HTML)
+        else:
+            block = html_document(source[start:end], max_depth)
+            parts += [source[done:start], block]
+            passages += block.passages
+            problems += block.problems
+            done = end
+    parts.append(source[done:])
+    return Document(passages, partial(render, parts), problems)
+
+
+def _stretches(source: str, max_depth: int) -> Iterator[list[_Event]]:
+    """The events of each block's inline content, or the lines of a block of HTML."""
+    stretch: list[_Event] = []
+    blocks = [""]
+    for event in _events(source):
+        if blocks[-1] == "HtmlBlock" and not event.edge:
+            stretch += [event] * (event.kind == "Html")
+        elif event.kind in _INLINE:
+            stretch += [event] * (blocks[-1] not in ("CodeBlock", "MetadataBlock"))
+        else:
+            if stretch:
+                yield stretch
+            stretch = []
+            if event.edge == "Start":
+                blocks.append(event.kind)
+                check_depth(len(blocks) - 1, max_depth)
+            elif event.edge == "End":
+                blocks.pop()
