@@ -19,7 +19,7 @@ from dragoman.text.scripts import LETTER, content_length
 _FAVOUR = 1.0
 _FAVOUR_LETTERS = 12.0
 # Regional and ancient languages that are easily taken for a large neighbour, and that are seldom meant.
-_RARE = regex.compile("ace|an|ary|arz|bik|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
+_RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
 _RARE_HANDICAP = 3.0
 _SCRIPTS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]", "Kore": r"\p{Hang}"}
 _WINDOWS, _WINDOW = 8, 250  # what is read of a long text, in characters
@@ -54,10 +54,9 @@ class Detector:
             if label == "zxx":  # no language
                 continue
             code = _served(_code(label, sample), favoured)
-            if code in favoured:
-                gain = favoured[code] * (_FAVOUR + _FAVOUR_LETTERS / letters) * _written_in(code, sample)
-            else:
-                gain = -_RARE_HANDICAP * bool(_RARE.fullmatch(code))
+            gain = -_RARE_HANDICAP * bool(_RARE.fullmatch(label))
+            if code in favoured and _written_in(code, sample):
+                gain += favoured[code] * (_FAVOUR + _FAVOUR_LETTERS / letters)
             scores[code] = scores.get(code, 0) + probability * math.exp(gain)
         best = max(scores, key=scores.__getitem__)
         return Detection(best, round(100 * scores[best] / (sum(scores.values()) or 1), 1))

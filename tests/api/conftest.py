@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.server import serve
+from tests.support.server import KEY, serve
 
 
 @pytest.fixture(scope="session")
@@ -14,4 +14,12 @@ def models(zoo, tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(models):
     with serve(models) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def t5_server(zoo):
+    """As `make run` starts it, but with a key."""
+    with serve(zoo.bundle("t5-small", "int8"), "--api-key", KEY) as running:
+        running.headers["Authorization"] = f"Bearer {KEY}"
         yield running

@@ -12,6 +12,9 @@ import httpx
 
 from tests.support.zoo import ROOT
 
+KEY = "sesame:fx"
+SPANISH = "El ayuntamiento anunció ayer que las obras del nuevo puente comenzarán a finales del próximo año."
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:

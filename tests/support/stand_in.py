@@ -2,9 +2,11 @@
 
 import re
 
+from dragoman.formats.file import TextFile, format_of
 from dragoman.text.document import plain_document
 from dragoman.text.glossary import Glossary
 from dragoman.text.html import html_document
+from dragoman.text.markup import MAX_DEPTH
 from dragoman.text.query import Draft, Link
 from dragoman.text.translate import Brief, translate_documents
 
@@ -48,6 +50,11 @@ def translating(**dictionary):
     )
 
 
+def shouting(query):
+    """Shows at a glance what was translated. The mark keeps it from being taken for a copy."""
+    return draft((spelling.upper().replace("E", "É"), origin) for spelling, origin in words(query.text))
+
+
 def mangling(chance):
     """Drops, repeats and reorders tokens, looks at the wrong ones, and writes markup of its own."""
 
@@ -63,9 +70,8 @@ def mangling(chance):
     return model
 
 
-def translate(text, model, *, html=False, glossary=None, source="en", target="de", vocabulary=None, asked=None):
-    brief = Brief(source, target, vocabulary or Latin(), Glossary(glossary or {}))
-    asking = translate_documents([html_document(text) if html else plain_document(text)], brief)
+def _answer(documents, brief, model, asked):
+    asking = translate_documents(documents, brief)
     try:
         queries = next(asking)
         while True:
@@ -73,8 +79,33 @@ def translate(text, model, *, html=False, glossary=None, source="en", target="de
                 asked.append([query.text for query in queries])
             queries = asking.send([[model(query)] for query in queries])
     except StopIteration as done:
-        (result,) = done.value
+        return done.value
+
+
+def translate(
+    text,
+    model,
+    *,
+    html=False,
+    read=plain_document,
+    glossary=None,
+    source="en",
+    target="de",
+    vocabulary=None,
+    asked=None,
+):
+    brief = Brief(source, target, vocabulary or Latin(), Glossary(glossary or {}))
+    (result,) = _answer([html_document(text) if html else read(text)], brief, model, asked)
     return result.versions[0], [problem.code for problem in result.problems]
+
+
+def translate_file(name, content, model, asked=None):
+    """Text for text, and bytes for bytes."""
+    file = TextFile(name, content.encode() if isinstance(content, str) else content, format_of(name))
+    slots, read = file.slots(), file.reader(MAX_DEPTH)
+    results = _answer([read(slot.text) for slot in slots], Brief("en", "de", Everything(), Glossary({})), model, asked)
+    output = file.filled(slots, results).content
+    return output.decode() if isinstance(content, str) else output
 
 
 def first_queries(text, **options):

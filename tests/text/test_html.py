@@ -97,3 +97,7 @@ def test_with_the_real_model(t5):
     assert "<i>Drahtesel</i>" in german("I sold my old <i>bicycle</i>.", glossary={"bicycle": "Drahtesel"})
     with pytest.raises(InputError, match="raw"):
         german("Hello", raw=True)
+
+
+def test_a_sentence_in_capitals_keeps_its_line_break():
+    assert translate("STOP THE\nTRAIN", translating(Stop="Halt"), html=True)[0] == "HALT THE\nTRAIN"

@@ -164,3 +164,21 @@ def test_a_script_that_the_model_cannot_read_is_named():
 def test_glossary(text, expected):
     terms = {"cat": "Mieze", "cat food": "Futter", "food bowl stand": "Napfständer", "C++": "Cpp", "K101": "Kiste"}
     assert translate(text, copying, glossary=terms)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Thanks For Your Order!", ["untranslated"]),
+        ("What Is This?", ["untranslated"]),
+        ("New York Times", []),
+        ("Los Angeles!", []),
+    ],
+)
+def test_a_copy_in_title_case_is_a_fault_unless_it_may_be_a_name(text, codes):
+    assert translate(text, copying) == (text, codes)
+
+
+@pytest.mark.parametrize("reference", ["$t(common.app)", "@:common.app", "@.upper:app", "$USER$"])
+def test_references_in_locale_messages_are_hidden(reference):
+    assert first_queries(f"Welcome to {reference} today.") == ["Welcome to X1 today."]

@@ -99,7 +99,7 @@ def _vtt_lengths(lines: list[_Line]) -> list[int]:
 def _write(text: str, translation: str) -> str:
     """A blank line would end the cue, and an arrow would begin another."""
     if not re.search(r"\n\s*\n", text):
-        translation = re.sub(r"(\r\n|\r|\n)\s*[\r\n]", r"\1", translation).strip("\r\n")
+        translation = re.sub(r"((?>\r*\n|\r))\s*[\r\n]", r"\1", translation).strip("\r\n")
     return translation if "-->" in text else re.sub(r"-+>", "->", translation)
 
 

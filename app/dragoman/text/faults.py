@@ -9,7 +9,9 @@ from dragoman.text.query import STAND_IN, Draft, Sentence
 from dragoman.text.scripts import LETTER, content_length
 
 _LOOP = regex.compile(r"(.{1,120}?)\1{2,}", regex.DOTALL)
-_LOWER_CASE_WORD = regex.compile(r"(?<![\w'-])\p{Ll}{2}")
+# A name, or a title made of names, may rightly stay as it is. A word in lower case shows that a text is neither, and
+# so does asking or exclaiming three words or more.
+_NO_NAME = regex.compile(r"(?<![\w'-])\p{Ll}{2}|^(?:\P{L}*+\p{L}{2,}+){3}.*[!?]$")
 
 
 class Fault(IntEnum):
@@ -28,8 +30,7 @@ def find_fault(sentence: Sentence, draft: Draft) -> Fault:
     source, output = sentence.shown.text, draft.text
     if not LETTER.search(STAND_IN.sub("", output) if sentence.stand_ins else output):
         return Fault.EMPTY
-    # A name, or a title made of names, may rightly stay as it is.
-    if output.rstrip(".").casefold() == source.rstrip(".").casefold() and _LOWER_CASE_WORD.search(source):
+    if output.rstrip(".").casefold() == source.rstrip(".").casefold() and _NO_NAME.search(source):
         return Fault.COPIED
     before, after = content_length(source), content_length(output)
     if (

@@ -31,8 +31,11 @@ _EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _OBJECTS = ("Code", "InlineMath", "DisplayMath")
 _INLINE = {*_EMPHASES, *_OBJECTS, "Text", "Link", "Image", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_DOUBLED_LABEL = re.compile(r"\[([^\[\]]++)\]\[\1\](?![\[(]|: ?\S+$)")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _SPECIAL = "\\`*_[]<>&|~$#!"
 _WRAP = "\0"  # a soft line break, until the paragraph is put together
+_AFTER_CODE = "\ufdd0"  # two spans of code that touch would be read as one
 _QUOTED_HTML = Problem("untranslated", "a block of HTML inside a quotation was left as it is")
 
 
@@ -46,7 +49,8 @@ class _Event(NamedTuple):
 
 def _events(source: str, options: Options = _OPTIONS) -> Iterator[_Event]:
     """The parser's events, with places in characters where it has bytes."""
-    found = pyromark.events_with_range(source, options=options)
+    source = re.sub(r"\r(?!\n)", "\n", source)  # the parser doesn't end every kind of line at a lone CR
+    found = list(pyromark.events_with_range(source, options=options))
     encoded, places, byte, place = source.encode(), {}, 0, 0
     for offset in sorted({offset for _, span in found for offset in (span["start"], span["end"])}):
         places[offset] = place = place + len(encoded[byte:offset].decode())
@@ -83,7 +87,7 @@ class _Paragraph:
         self.source = ""
         self.parts: Markup = []
         self.wraps: list[str] = []  # each soft line break, with the indentation or quotation marks after it
-        self.labels: dict[str, str] = {}  # links that are their own label, written out in full and as they were
+        self.labels: dict[str, list[str]] = {}  # links that are their own label: written out in full, and as they were
 
     def render(self, translations: Translations) -> str:
         self.careful = False
@@ -96,16 +100,20 @@ class _Paragraph:
 
     def _text(self, translations: Translations) -> str:
         wraps, lines = iter(self.wraps), []
-        for part in self.parts:
-            text = render([part], translations)
+        # A soft line break beside the paragraph's edge, or beside another break, would make a blank line.
+        edges = [True, *(isinstance(part, str) and bool(re.search(r"[\r\n]", part)) for part in self.parts), True]
+        for part, edge_before, edge_after in zip(self.parts, edges, edges[2:], strict=False):
+            text = render([part], translations).replace(_AFTER_CODE + "`", " `").replace(_AFTER_CODE, "")
             if self.careful and not isinstance(part, str):  # what would begin a list or a heading
                 text = re.sub(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+=]))", r"\1\\", text.lstrip())
-            text = re.sub(rf"{_WRAP}[ {_WRAP}]+", _WRAP, text).strip(_WRAP)
+            text = re.sub(rf"{_WRAP}[ {_WRAP}]+", _WRAP, text)
+            text = text.lstrip(_WRAP * edge_before).rstrip(_WRAP * edge_after)
+            # The comparison with the source can't see this mark, since it takes those of a quotation away.
+            text = re.sub(rf"({_WRAP}{'|^ *' * edge_before})>", r"\1\\>", text)
             lines.append(re.sub(_WRAP, lambda _: " " if self.careful else next(wraps, " "), text))
-        whole = "".join(lines)
-        if not self.labels:
-            return whole
-        return re.sub(r"\[([^\[\]]++)\]\[\1\]", lambda link: self.labels.get(link[0], link[0]), whole)
+        # A link whose text hasn't changed needs no label, unless what follows could be taken for one.
+        short = {full: iter(forms) for full, forms in self.labels.items()}
+        return _DOUBLED_LABEL.sub(lambda link: next(short.get(link[0], iter(())), link[0]), "".join(lines))
 
 
 class _Escapes(Spelling):
@@ -119,7 +127,7 @@ class _Escapes(Spelling):
         self._habits |= {character: character for character in _SPECIAL if character in raw}
 
     def encode(self, pieces: Sequence[Piece]) -> str:
-        if not self._paragraph.careful:
+        if not self._paragraph.careful and not _ENTITY.search("".join(one.text for one in pieces if not one.exact)):
             return super().encode(pieces)
         # A kept span, such as a bare link, must stay as it is. A lone mark is no such span.
         return "".join(
@@ -131,13 +139,13 @@ class _Escapes(Spelling):
 
 
 @dataclass
-class _Emphasis:
+class _Mark:
     paragraph: _Paragraph
-    mark: str
-    html: str
+    usual: str
+    careful: str
 
     def render(self, translations: Translations) -> str:
-        return self.html if self.paragraph.careful else self.mark
+        return self.careful if self.paragraph.careful else self.usual
 
 
 class _InlineReader:
@@ -165,7 +173,8 @@ class _InlineReader:
         if event.edge != "End" and "Break" not in event.kind and event.start > self.done:
             run.add_tag([self._take(event.start)])
         if (last := self._kept_until(index)) is not None:
-            run.add_object([self._take(self._events[last].end)])
+            raw = self._take(self._events[last].end)
+            run.add_object([_Mark(self.paragraph, raw, raw + _AFTER_CODE * (event.kind == "Code"))])
             return last
         if event.kind == "Text":
             self._add_text(event.detail, self._take(event.end))
@@ -239,7 +248,7 @@ class _InlineReader:
 
     def _markup(self, event: _Event, mark: str) -> Markup:
         if name := _EMPHASES.get(event.kind):
-            return [_Emphasis(self.paragraph, mark, f"</{name}>" if event.edge == "End" else f"<{name}>")]
+            return [_Mark(self.paragraph, mark, f"</{name}>" if event.edge == "End" else f"<{name}>")]
         return [mark]
 
     def _closer(self, event: _Event, content: int) -> str:
@@ -249,7 +258,7 @@ class _InlineReader:
             return mark
         label = self._source[content : event.end - 1]
         collapsed = self._take(event.end + 2) if self._source.startswith("[]", event.end) else ""
-        self.paragraph.labels[f"[{label}][{label}]"] = f"[{label}]{collapsed}"
+        self.paragraph.labels.setdefault(f"[{label}][{label}]", []).append(f"[{label}]{collapsed}")
         return f"{mark}[{label}]"
 
 

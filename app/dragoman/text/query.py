@@ -88,8 +88,8 @@ class Sentence:
         """Whether anything must be put back beside the right word."""
         (start, end), anchors = self.source_span, self.masked.passage.anchors
         tagged = bisect_right(anchors, start) < bisect_left(anchors, end)
-        respaced = self.shown.text != self.masked.text[slice(*self.span)] and not self.all_shouted
-        return tagged or respaced or bool(self.stand_ins)
+        edited = bool(_EDITS.search(self.masked.text, *self.span))
+        return tagged or edited or (bool(self.shouted) and not self.all_shouted)
 
     def query(self, *, careful: bool = False) -> Query:
         return Query(self.shown.text, self.needs_alignment, careful)

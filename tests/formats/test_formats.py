@@ -1,0 +1,191 @@
+"""Each format through stand-in models. `shouting` puts what it translates in capitals."""
+
+import codecs
+import json
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import polib
+import pytest
+import srt
+import webvtt
+
+from dragoman import InputError
+from tests.support.stand_in import copying, mangling, shouting, translate_file
+
+SAMPLES = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("samples").iterdir())}
+each_sample = pytest.mark.parametrize("name", SAMPLES)
+
+
+def changes(name):
+    """The lines of a sample's translation that aren't the sample's."""
+    before = SAMPLES[name].splitlines()
+    return [line for line in translate_file(name, SAMPLES[name], shouting).splitlines() if line not in before]
+
+
+def test_srt():
+    assert changes("film.srt") == [
+        "WÉ ARÉ GOING TO THÉ",
+        "<i>OLD GARDÉN</i> TODAY.",
+        "{\\an8}- WHÉRÉ IS THÉ CAFÉ?",
+        "- IT IS BÉHIND THÉ HOUSÉ.",
+    ]
+
+
+def test_webvtt():
+    assert changes("film.vtt") == [
+        "<v Anna Smith>WÉ ARÉ GOING TO THÉ",
+        "<c.green>OLD GARDÉN</c> TODAY.",
+        "BRÉAD &amp; BUTTÉR AT THÉ CAFÉ.",
+    ]
+
+
+def test_a_cue_is_one_sentence_unless_the_speaker_changes():
+    translate_file("film.srt", SAMPLES["film.srt"], shouting, asked := [])
+    assert asked[0] == ["We are going to the old garden today.", "Where is the café?", "It is behind the house."]
+
+
+def test_po():
+    assert changes("messages.po") == [
+        'msgstr "HÉLLO %s, WÉLCOMÉ TO THÉ CAFÉ."',
+        'msgstr[0] "THÉRÉ IS %d TRÉÉ."',
+        'msgstr[1] "THÉRÉ ARÉ %d TRÉÉS."',
+        '"CLOSÉ THÉ \\"GATÉ\\".\\n"',
+        '"THANK YOU.\\n"',
+    ]
+
+
+@pytest.mark.parametrize(("forms", "expected"), [(1, ["TRÉÉS"]), (3, ["A TRÉÉ", "TRÉÉS", "TRÉÉS"])])
+def test_the_plural_forms_that_a_catalogue_has_are_filled(forms, expected):
+    entry = 'msgid "a tree"\nmsgid_plural "trees"\n' + "".join(f'msgstr[{n}] ""\n' for n in range(forms))
+    assert list(polib.pofile(translate_file("a.po", entry, shouting))[0].msgstr_plural.values()) == expected
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext is not installed")
+def test_gettext_accepts_a_translated_template():
+    output = translate_file("a.pot", SAMPLES["messages.po"].replace("UTF-8", "CHARSET"), shouting)
+    assert "charset=UTF-8" in output
+    subprocess.run(["msgfmt", "--check-format", "-o", "-", "-"], input=output.encode(), check=True, capture_output=True)
+
+
+def test_a_catalogue_that_holds_a_path_is_not_a_way_to_read_that_file():
+    with pytest.raises(InputError, match="line 1"):
+        translate_file("a.po", str(Path(__file__).with_name("samples") / "messages.po"), shouting)
+
+
+def test_json():
+    assert changes("locale.json") == [
+        '    "greeting": "HÉLLO {name}, WÉLCOMÉ TO THÉ CAFÉ.",',
+        '    "menu": {"close": "CLOSÉ THÉ GATÉ.", "sizes": [1.50, 1e3, true, null, "THÉ SMALL GARDÉN"]},',
+    ]
+
+
+def test_json_that_escapes_its_letters_goes_on_doing_so():
+    assert translate_file("a.json", r'["the caf\u00e9"]', shouting) == r'["TH\u00c9 CAF\u00c9"]'
+
+
+def test_markdown():
+    assert changes("guide.md") == [
+        "# GÉTTING STARTÉD WITH THÉ *GARDÉN* {#start}",
+        'RÉAD THÉ [SHORT GUIDÉ](https://example.org/guide "The guide") BÉFORÉ YOU WATÉR',
+        "THÉ PLANTS, AND RUN `water --all` ÉVÉRY MORNING. IT COSTS \\$5 AT THÉ CAFÉ.",
+        "> THÉ **OLD ROSÉS** NÉÉD MORÉ WATÉR",
+        "> THAN THÉ [YOUNG TRÉÉS][young trees].",
+        "1. OPÉN THÉ GATÉ.",
+        "2. COUNT THÉ FLOWÉRS.",
+        "   - [x] CLOSÉ THÉ GATÉ AGAIN.",
+        "![A RÉD FLOWÉR](flower.png)",
+        "| PLANT | COLOUR |",
+        "| THÉ ROSÉ | RÉD OR `#f00` |",
+        '<p align="center">THÉ GARDÉN IS <b>CLOSÉD</b> TODAY.</p>',
+    ]
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"messages.po"}))
+def test_a_model_that_copies_changes_no_byte(name):
+    assert translate_file(name, SAMPLES[name], copying) == SAMPLES[name]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_structure_survives_any_model(seed):
+    def through(name):
+        return SAMPLES[name], translate_file(name, SAMPLES[name], mangling(random.Random(seed)))
+
+    before, after = ([(cue.index, cue.start, cue.end) for cue in srt.parse(text)] for text in through("film.srt"))
+    assert after == before
+    before, after = ([(c.start, c.raw_text.count("<")) for c in webvtt.from_string(t)] for t in through("film.vtt"))
+    assert after == before
+    before, after = (
+        [(e.msgid, e.flags, e.msgstr.count("%s")) for e in polib.pofile(t)] for t in through("messages.po")
+    )
+    assert after == [(msgid, flags, msgid.count("%s")) for msgid, flags, _ in before]
+    before, after = map(json.loads, through("locale.json"))
+    assert (after.keys(), after["menu"]["sizes"][:4]) == (before.keys(), before["menu"]["sizes"][:4])
+
+
+@each_sample
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_any_usual_encoding_gives_the_same_translation(name, encoding):
+    mark = codecs.BOM_UTF8 * (encoding != "cp1252")
+    clean = translate_file(name, SAMPLES[name].encode(), shouting)
+    assert translate_file(name.upper(), SAMPLES[name].encode(encoding), shouting) == mark + clean
+
+
+@each_sample
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_line_ends_are_kept(name, line_end):
+    clean = translate_file(name, SAMPLES[name], shouting)
+    assert translate_file(name, SAMPLES[name].replace("\n", line_end), shouting) == clean.replace("\n", line_end)
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"guide.md"}))
+def test_stray_blank_lines_are_kept(name):
+    def stray(text):
+        return "\n\n" + text.replace("\n\n", "\n \n\n\n") + "\n\t\n"
+
+    assert translate_file(name, stray(SAMPLES[name]), shouting) == stray(translate_file(name, SAMPLES[name], shouting))
+
+
+@pytest.mark.parametrize("head", ["1\n00:00:01,000 --> 00:00:02,000", "WEBVTT\n\n00:01.000 --> 00:02.000"])
+def test_a_blank_line_before_the_text_of_a_cue(head):
+    name = "a.vtt" if "WEBVTT" in head else "a.srt"
+    assert translate_file(name, f"{head}\n \nthe end\n", shouting) == f"{head}\n \nTHÉ ÉND\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("a.html", '<meta http-equiv="Content-Type" content="text/html; charset={}"><p>{}</p>'),
+        ("a.po", 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\nmsgid "a"\nmsgstr "{}"\n'),
+    ],
+)
+def test_a_declared_encoding_is_used_and_then_corrected(name, template):
+    content = template.format("windows-1251", "ДОМ").encode("cp1251")
+    assert translate_file(name, content, copying).decode().casefold() == template.format("utf-8", "дом").casefold()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.txt", "Hello".encode("utf-16-le"), "UTF-16 with no byte-order mark"),
+        ("a.txt", "Hello".encode("utf-16")[:-1], "not valid UTF-16-LE"),
+        ("a.txt", "Привет, мир".encode("cp1251"), "not valid UTF-8 at byte 0"),
+        ("a.txt", "café café".encode()[:-1], "not valid UTF-8 at byte 9"),
+        ("a.json", b'{\n"a": "b",\n}', "line [23] is not valid JSON"),
+        ("a.json", b"[" * 100_000, "nested too deeply"),
+        ("a.json", b'["\\ud800"]', "surrogate"),
+        ("a.po", b'msgid "a"\nmsgstr ""\nnonsense\n', "line 3"),
+        ("a.po", b'msgid "a"\nmsgid_plural "b"\n' + b'msgstr[0] ""\n' * 11, "plural forms"),
+        ("a.srt", b"Just some text.\n", "line 1 doesn't begin an SRT cue"),
+        ("a.srt", b"1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:00:03,000 --> soon\nb\n", "line 6 has malformed"),
+        ("a.vtt", b"00:01.000 --> 00:02.000\na\n", "WEBVTT"),
+        ("a.vtt", b"WEBVTT\n\n00:01,000 --> 00:02,000\na\n", "line 3 has malformed"),
+        ("a.vtt", b"WEBVTT\n\n00:01.000 --> 00:02.000\na\n\nb\n", "line 6 belongs to no cue"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_message_names_the_file_and_the_cause(name, content, words):
+    with pytest.raises(InputError, match=f"^{name}: .*{words}"):
+        translate_file(name, content, copying)
