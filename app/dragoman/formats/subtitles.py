@@ -16,11 +16,11 @@ from dragoman.text.entities import Entities
 from dragoman.text.markup import Builder, Markup, Spelling, check_depth
 from dragoman.text.tags import Tag
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r*+\n|\r|\Z)")
+_LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")  # CR CR LF comes of converting line ends twice
 _TIMING = re.compile(r"\d++[:.,]\d\S*+ ?-[ -]*+>|\d++[:.,]\d[\d:.,]*+-->")
 _VTT_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)(?: |$)")
 _CUE_MARKUP = re.compile(
-    r"(?P<speaker>(?:^|[\r\n]++)(?=(?:<[^<>]{1,200}>|\{\\[^{}]{1,200}\}){0,5}[ \t]*+[-–—]|<v[ .]))"
+    r"(?P<speaker>(?:^|(?<![\r\n])[\r\n]++)(?=(?:<[^<>]{1,200}>|\{\\[^{}]{1,200}\}){0,5}[ \t]*+[-–—]|<v[ .]))"
     r"|(?P<dash>(?:^|(?<=[\r\n>}]))[-–—] ?)"
     r"|<(?P<end>/)?(?P<name>[A-Za-z]++)[^<>]{0,200}>|<\d[\d:.]{1,20}>|\{\\[^{}]{1,200}\}"
 )
@@ -99,8 +99,8 @@ def _vtt_lengths(lines: list[_Line]) -> list[int]:
 def _write(text: str, translation: str) -> str:
     """A blank line would end the cue, and an arrow would begin another."""
     if not re.search(r"\n\s*\n", text):
-        translation = re.sub(r"((?>\r*\n|\r))\s*[\r\n]", r"\1", translation).strip("\r\n")
-    return translation if "-->" in text else re.sub(r"-+>", "->", translation)
+        translation = re.sub(r"((?>\r{0,2}\n|\r))\s*[\r\n]", r"\1", translation).strip("\r\n")
+    return translation if "-->" in text else re.sub(r"(?<!-)-++>", "->", translation)
 
 
 def _cue(spelling: Callable[[], Spelling], text: str, max_depth: int) -> Document:
