@@ -1,7 +1,8 @@
 """Translating documents, given something that translates sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from dragoman.text.attempts import Asking, Attempt, attempt_all, trimmed
@@ -63,8 +64,10 @@ def translate_documents(documents: Sequence[Document], brief: Brief) -> Asking[l
 def _sentences(masked: Masked, brief: Brief) -> Iterator[Sentence]:
     vocabulary = brief.vocabulary
 
+    sentence_at = lru_cache(1)(partial(Sentence.of, masked, vocabulary=vocabulary))  # the last one tried mostly fits
+
     def fits(span: Span) -> bool:
-        sentence = Sentence.of(masked, span, vocabulary)
+        sentence = sentence_at(span)
         return (
             len(sentence.stand_ins) <= _MOST_STAND_INS
             and vocabulary.count(sentence.shown.text) <= vocabulary.max_tokens
@@ -74,7 +77,7 @@ def _sentences(masked: Masked, brief: Brief) -> Iterator[Sentence]:
         if whole := trimmed(masked, found):
             for part in fitting(masked.text, whole, fits):
                 if span := trimmed(masked, part):
-                    yield Sentence.of(masked, span, vocabulary, fragment=part[1] < whole[1])
+                    yield replace(sentence_at(span), fragment=True) if part[1] < whole[1] else sentence_at(span)
 
 
 def _skips_words(masked: Masked, found: Sequence[Sentence]) -> bool:
