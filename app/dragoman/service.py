@@ -51,12 +51,11 @@ class Service:
         return self.catalog.directions(choice.source, choice.target, choice.model)
 
     def translate(self, request: TranslateRequest, directions: Directions, read: Reader) -> Plan[list[Translation]]:
-        texts, favoured = request.texts, {} if directions.source else self._favoured(directions.journeys)
+        """Each string takes the journey of its own language, together with the others in that language."""
+        texts = request.texts
         by_source: dict[str, list[tuple[int, float | None]]] = {}
         for index, text in enumerate(texts):
-            source, confidence = (
-                (directions.source, None) if directions.source else self.detector.detect(_prose(read, [text]), favoured)
-            )
+            source, confidence = self._source_of([text], read, directions)
             by_source.setdefault(source, []).append((index, confidence))
 
         translations = {}
@@ -73,8 +72,8 @@ class Service:
     def translate_file(self, file: TextFile, directions: Directions, max_depth: int) -> Plan[TranslatedFile]:
         """A file has one language, which its strings tell better together than one by one."""
         slots, read = file.slots(), file.reader(max_depth)
-        texts, favoured = [slot.text for slot in slots], self._favoured(directions.journeys)
-        source = directions.source or self.detector.detect(_prose(read, texts), favoured).language
+        texts = [slot.text for slot in slots]
+        source, _ = self._source_of(texts, read, directions)
         file.check_encoding(source)
         if (journey := directions.journeys.get(source)) is None:
             raise InputError(f"{file.name}: {_unserved(source, directions)}; if that is wrong, name the source")
@@ -87,6 +86,13 @@ class Service:
         yield from ()  # a plan like the others, though it never needs the engine
         favoured = self._favoured(self.catalog.targets)
         return [self.detector.detect([text], favoured) for text in texts]
+
+    def _source_of(self, texts: Sequence[str], read: Reader, directions: Directions) -> tuple[str, float | None]:
+        """With the confidence, if it had to be detected."""
+        if directions.source:
+            return directions.source, None
+        prose = [passage.text for text in texts for passage in read(text).passages]
+        return self.detector.detect(prose, self._favoured(directions.journeys))
 
     def _favoured(self, sources: Mapping[str, Sized]) -> dict[str, float]:
         """What is sent to be translated is most likely in a language that can be, and next in another listed one."""
@@ -103,10 +109,6 @@ class Service:
 
     def close(self) -> None:
         self.scheduler.close()
-
-
-def _prose(read: Reader, texts: Sequence[str]) -> list[str]:
-    return [passage.text for text in texts for passage in read(text).passages]
 
 
 def _unserved(source: str, directions: Directions) -> str:
