@@ -1,0 +1,46 @@
+// What is served, and how a language is named and written.
+
+const RIGHT_TO_LEFT = new Set(["Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"]);
+
+export const AUTO = "auto";
+
+export class Catalog {
+  #languages;
+
+  /** `entries` is the answer of /languages. */
+  constructor(entries) {
+    // An alias comes after the language that it stands for, under the same name.
+    const real = entries.filter((entry) => entry === entries.find(({ name }) => name === entry.name));
+    real.sort((one, other) => one.name.localeCompare(other.name, "en"));
+    this.#languages = new Map(real.map((entry) => [entry.code, entry]));
+    this.sources = real.map(({ code }) => code).filter((code) => this.targets(code).length);
+  }
+
+  serves(source, target) {
+    return source !== target && Boolean(this.#languages.get(source)?.targets.includes(target));
+  }
+
+  targets(source) {
+    const sources = source === AUTO ? this.sources : [source];
+    return [...this.#languages.keys()].filter((target) => sources.some((one) => this.serves(one, target)));
+  }
+
+  name(code) {
+    return this.#languages.get(code)?.name ?? new Intl.DisplayNames("en", { type: "language" }).of(code);
+  }
+}
+
+function scriptOf(code) {
+  try {
+    return new Intl.Locale(code).maximize().script;
+  } catch {
+    return undefined;
+  }
+}
+
+export function markLanguage(node, code) {
+  node.lang = code ?? "";
+  // By its letters alone, Arabic that opens with "iPhone" would run left to right. Elsewhere the letters do decide,
+  // since Hebrew may be pasted under a picker that says English.
+  node.dir = code && RIGHT_TO_LEFT.has(scriptOf(code)) ? "rtl" : "auto";
+}
