@@ -32,11 +32,20 @@ export async function translateText(q, pickers, delay, signal) {
   pickers.showDetected(answer.detectedLanguage?.language ?? null);
   // Text comes back as it went when its language isn't served, or is the target.
   const translated = answer.translatedText !== q;
-  if (pickers.from === target) say(`The text is already in ${pickers.catalog.name(target)}.`);
   showTranslation(answer.translatedText, translated ? target : pickers.from);
   showWarnings((answer.warnings ?? []).map(({ message }) => message));
+  if (!translated) explainUntranslated(pickers);
   setBusy(false);
   if (translated && q.length <= ALTERNATIVES_UP_TO) await addAlternatives({ q, ...pickers.pair }, signal);
+}
+
+/** In names, where the server's warning has codes. */
+function explainUntranslated({ catalog, from, pair: { target } }) {
+  if (from === target) {
+    say(`The text is already in ${catalog.name(target)}.`);
+  } else if (from && !catalog.serves(from, target)) {
+    showWarnings([`This server has no model from ${catalog.name(from)} into ${catalog.name(target)}.`]);
+  }
 }
 
 async function addAlternatives(fields, signal) {
