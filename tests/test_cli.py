@@ -80,3 +80,13 @@ def test_a_terminal_gets_a_progress_bar(flags):
         while chunk := terminal.read(4096):
             shown += chunk
     assert b"1/2" in shown and b"2/2" in shown
+
+
+def test_a_file_behind_a_standard_stream_is_not_replaced(flags, tmp_path):
+    log, command = tmp_path / "log", [sys.executable, "-m", "dragoman", "translate", *flags, "--output"]
+    log.write_text("Earlier.\n")
+    with log.open("a") as appended:
+        subprocess.run([*command, "/dev/stdout"], input=b"Hello world!", stdout=appended, check=True)
+    with log.open() as read:
+        assert b"is the input file" in subprocess.run([*command, log], stdin=read, capture_output=True).stderr
+    assert log.read_text() == "Earlier.\nHallo Welt!"

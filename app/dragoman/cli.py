@@ -11,7 +11,7 @@ from dragoman.console import Parser, run_command
 from dragoman.errors import InputError, first_problem
 from dragoman.file_command import translate_file
 from dragoman.formats.file import FORMATS
-from dragoman.options import Choice, validate
+from dragoman.options import Manner, validate
 from dragoman.settings import Settings
 
 
@@ -59,8 +59,8 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _translate(arguments: argparse.Namespace) -> None:
-    choice = validate(Choice, vars(arguments))
-    translate_file(arguments.file, arguments.format, arguments.output, choice, _settings(arguments))
+    manner = validate(Manner, vars(arguments))
+    translate_file(arguments.file, arguments.format, arguments.output, manner, _settings(arguments))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

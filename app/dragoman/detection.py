@@ -19,7 +19,7 @@ from dragoman.text.scripts import LETTER, content_length
 _FAVOUR = 1.0
 _FAVOUR_LETTERS = 12.0
 # Regional and ancient languages that are easily taken for a large neighbour, and that are seldom meant.
-_RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
+_RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|la|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
 _RARE_HANDICAP = 3.0
 _SCRIPTS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]", "Kore": r"\p{Hang}"}
 _WINDOWS, _WINDOW = 8, 250  # what is read of a long text, in characters
@@ -43,7 +43,7 @@ class Detector:
 
     def detect(self, texts: Sequence[str], favoured: Mapping[str, float]) -> Detection:
         """The one language of some texts. `favoured` has served languages, each with a weight up to 1."""
-        sample = " ".join(map(_prose, _windows(" ".join(texts))))
+        sample = " ".join(map(_language_only, _windows(" ".join(texts))))
         letters = content_length("".join(LETTER.findall(sample)))
         if not letters:
             return Detection("en" if favoured.get("en") == 1 else max(favoured, key=favoured.__getitem__), 0.0)
@@ -77,7 +77,7 @@ def _windows(text: str) -> Iterator[str]:
         yield from (text[start : start + _WINDOW] for start in range(0, len(text), len(text) // _WINDOWS + 1))
 
 
-def _prose(text: str) -> str:
+def _language_only(text: str) -> str:
     """Links, code and placeholders all look English."""
     parts, done = [], 0
     for kept in protected_spans(text, ()):

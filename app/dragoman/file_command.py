@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from typing import TextIO
 
 from tqdm import tqdm
 
@@ -15,7 +16,7 @@ from dragoman import plans
 from dragoman.engine.monitor import Monitor
 from dragoman.errors import InputError
 from dragoman.formats.file import FORMATS, TextFile, format_of
-from dragoman.options import Choice
+from dragoman.options import Manner
 from dragoman.service import Service
 from dragoman.settings import Settings
 
@@ -46,26 +47,33 @@ def _read(name: str, format_name: str | None) -> TextFile:
     return TextFile(name, Path(name).read_bytes(), kind)
 
 
+def _is_open_as(path: Path, stream: TextIO) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(stream.fileno()))
+    except OSError:
+        return False
+
+
 def _check_output(output: Path, name: str) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a folder; name a file as --output")
     if not output.parent.is_dir():
         raise InputError(f"{output.parent} is not a folder; make it, or name another --output")
-    if output.is_file() and name != "-" and output.samefile(name):
+    if output.is_file() and (_is_open_as(output, sys.stdin) if name == "-" else output.samefile(name)):
         raise InputError("--output is the input file; name another")
 
 
-def translate_file(name: str, format_name: str | None, output: Path | None, choice: Choice, settings: Settings) -> None:
+def translate_file(name: str, format_name: str | None, output: Path | None, manner: Manner, settings: Settings) -> None:
     """The name `-` is standard input."""
     if output:
         _check_output(output, name)
     file, progress = _read(name, format_name), _Progress()
     with progress.bar, closing(Service(settings.models, settings.threads, settings.cache_size, progress)) as service:
-        plan = service.translate_file(file, service.directions(choice), settings.max_depth)
+        plan = service.translate_file(file, manner, service.directions(manner), settings.max_depth)
         content, warnings = plans.run(plan, service.scheduler)
     for line, code, message in warnings:
         print(f"dragoman: warning: {f'line {line}: ' if line else ''}{code}: {message}", file=sys.stderr)
-    if output:
+    if output and not _is_open_as(output, sys.stdout):  # /dev/stdout may lead to a log, which must not be replaced
         _write_atomically(output, content)
     else:
         sys.stdout.buffer.write(content.removeprefix(codecs.BOM_UTF8))  # a mark belongs in files

@@ -70,13 +70,18 @@ class Choice(BaseModel):
     model: Name | None = Field(None, description="A bundle's name, where several serve the pair.", examples=[None])
 
 
-class TranslateRequest(Choice):
-    q: Texts = Field(description="A string or an array of strings. `text` is an alias.", examples=["Hello world!"])
-    format: Literal["text", "html"] = "text"
+class Manner(Choice):
+    """The options that strings and files share."""
+
     glossary: Annotated[dict[Term, Term], BeforeValidator(_json_object)] = Field(
         {}, description="Source terms, and the target terms that they must become. In a form, as JSON."
     )
     beam_size: Count = Field(1, ge=1, le=MAX_BEAMS, description="1 is greedy.")
+
+
+class TranslateRequest(Manner):
+    q: Texts = Field(description="A string or an array of strings. `text` is an alias.", examples=["Hello world!"])
+    format: Literal["text", "html"] = "text"
     alternatives: Annotated[Count, AfterValidator(_within_beams)] = Field(
         0, description=f"Up to this many other translations. More than {MAX_BEAMS - 1} counts as that."
     )

@@ -1,6 +1,7 @@
 """Loaded models and their workers: what the routes, the commands and `Translator` all use."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
 
@@ -16,12 +17,15 @@ from dragoman.engine.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman.errors import BundleError, InputError, one_line
 from dragoman.formats.file import TextFile, TranslatedFile
-from dragoman.options import Choice, ScoreRequest, TranslateRequest
+from dragoman.options import Choice, Manner, ScoreRequest, TranslateRequest
 from dragoman.plans import Plan
 from dragoman.results import Score, Translation, TranslationWarning
-from dragoman.text.document import Problem, Reader
+from dragoman.text.document import Problem, Reader, plain_document
+from dragoman.text.html import html_document
 
 log = logging.getLogger(__name__)
+
+_END_TAG = re.compile(r"</[A-Za-z]\w{0,20}>")
 
 
 class Service:
@@ -69,23 +73,28 @@ class Service:
                 translations[index] = Translation(versions[0], source, others, warnings, confidence)
         return [translations[index] for index in range(len(texts))]
 
-    def translate_file(self, file: TextFile, directions: Directions, max_depth: int) -> Plan[TranslatedFile]:
+    def translate_file(
+        self, file: TextFile, manner: Manner, directions: Directions, max_depth: int
+    ) -> Plan[TranslatedFile]:
         """A file has one language, which its strings tell better together than one by one."""
         slots, read = file.slots(), file.reader(max_depth)
         texts = [slot.text for slot in slots]
         source, _ = self._source_of(texts, read, directions)
-        file.check_encoding(source)
+        file.check_encoding(source, directions.target)
         if (journey := directions.journeys.get(source)) is None:
             raise InputError(f"{file.name}: {_unserved(source, directions)}; if that is wrong, name the source")
         if not journey:
             return file.unchanged(Problem("untranslated", f"the text is in {source} already"))
-        results = yield from pipeline.translate(TranslateRequest(q=texts), read, journey, self._cache)
+        request = TranslateRequest(q=texts, glossary=manner.glossary, beam_size=manner.beam_size)
+        results = yield from pipeline.translate(request, read, journey, self._cache)
         return file.filled(slots, results)
 
     def detect(self, texts: Sequence[str]) -> Plan[list[Detection]]:
         yield from ()  # a plan like the others, though it never needs the engine
         favoured = self._favoured(self.catalog.targets)
-        return [self.detector.detect([text], favoured) for text in texts]
+        # Forums send their posts as HTML, without saying so.
+        documents = (html_document(text) if _END_TAG.search(text) else plain_document(text) for text in texts)
+        return [self.detector.detect([passage.text for passage in one.passages], favoured) for one in documents]
 
     def _source_of(self, texts: Sequence[str], read: Reader, directions: Directions) -> tuple[str, float | None]:
         """With the confidence, if it had to be detected."""

@@ -49,6 +49,8 @@ def test_a_file_in_the_target_language_comes_back_with_a_warning(t5_server):
         ("a.json", b"{", {}, "a.json: line 1"),
         ("a.txt", SPANISH.encode(), {"source": "auto"}, "seems to be in es"),
         ("a.txt", "Mulţumesc".encode("cp1250"), {"source": "ro", "target": "ro"}, "Windows-1252 doesn't suit ro"),
+        ("a.po", 'msgid "door"\nmsgstr "uşa"'.encode("cp1250"), {"target": "ro"}, "Windows-1252 doesn't suit ro"),
+        ("a.txt", b"Hello", {"beam_size": "99"}, "beam_size"),
         ("a.txt", b"Hello", {"target": "ja"}, "en-de"),
         (None, b"Hello", {}, "file is needed"),
     ],
@@ -64,3 +66,7 @@ def test_keys_and_limits(zoo):
         assert send(server, "a.txt", b"Hello", api_key="k").status_code == 200
         assert send(server, "a.txt", b"Hello " * 9, api_key="k").status_code == 413
         assert send(server, "a.md", b">>>> Hello", api_key="k").status_code == 413
+
+
+def test_a_glossary(t5_server):
+    assert "Drahtesel" in send(t5_server, "a.md", b"I sold my *bicycle*.", glossary='{"bicycle": "Drahtesel"}').text

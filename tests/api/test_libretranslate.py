@@ -88,3 +88,9 @@ def test_detect_refuses_what_is_not_text(t5_server):
     for fields in ({}, {"q": 3}):
         answer = t5_server.post("/detect", json=fields)
         assert (answer.status_code, answer.json()["error"][:2]) == (400, "q:")
+
+
+def test_detect_leaves_out_the_code_in_a_post(t5_server):
+    code = "Error: could not open the file because the permission was denied by the system"
+    post = f"<p>Je ne comprends pas pourquoi.</p><pre><code class=lang-auto>{code}</code></pre>"
+    assert t5_server.post("/detect", data={"q": post}).json()[0]["language"] == "fr"

@@ -3,6 +3,7 @@
 import codecs
 import json
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ import srt
 import webvtt
 
 from dragoman import InputError
-from tests.support.stand_in import copying, mangling, shouting, translate_file
+from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words
 
 SAMPLES = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("samples").iterdir())}
 each_sample = pytest.mark.parametrize("name", SAMPLES)
@@ -158,6 +159,7 @@ def test_a_blank_line_before_the_text_of_a_cue(head):
     ("name", "template"),
     [
         ("a.html", '<meta http-equiv="Content-Type" content="text/html; charset={}"><p>{}</p>'),
+        ("a.html", '<?xml version="1.0" encoding="{}"?><p>{}</p>'),
         ("a.po", 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n\nmsgid "a"\nmsgstr "{}"\n'),
     ],
 )
@@ -167,7 +169,7 @@ def test_a_declared_encoding_is_used_and_then_corrected(name, template):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "words"),
+    ("name", "content", "cause"),
     [
         ("a.txt", "Hello".encode("utf-16-le"), "UTF-16 with no byte-order mark"),
         ("a.txt", "Hello".encode("utf-16")[:-1], "not valid UTF-16-LE"),
@@ -180,12 +182,56 @@ def test_a_declared_encoding_is_used_and_then_corrected(name, template):
         ("a.po", b'msgid "a"\nmsgid_plural "b"\n' + b'msgstr[0] ""\n' * 11, "plural forms"),
         ("a.srt", b"Just some text.\n", "line 1 doesn't begin an SRT cue"),
         ("a.srt", b"1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:00:03,000 --> soon\nb\n", "line 6 has malformed"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:00:03,000 –> 00:00:04,000\nb".encode(), "line 6 has"),
         ("a.vtt", b"00:01.000 --> 00:02.000\na\n", "WEBVTT"),
         ("a.vtt", b"WEBVTT\n\n00:01,000 --> 00:02,000\na\n", "line 3 has malformed"),
         ("a.vtt", b"WEBVTT\n\n00:01.000 --> 00:02.000\na\n\nb\n", "line 6 belongs to no cue"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_the_message_names_the_file_and_the_cause(name, content, words):
-    with pytest.raises(InputError, match=f"^{name}: .*{words}"):
+def test_the_message_names_the_file_and_the_cause(name, content, cause):
+    with pytest.raises(InputError, match=f"^{name}: .*{cause}"):
         translate_file(name, content, copying)
+
+
+def backwards(query):
+    return draft(reversed([(f" {spelling.strip()}", origin) for spelling, origin in words(query.text)]))
+
+
+@pytest.mark.parametrize(
+    ("flag", "msgid", "model", "msgstr"),
+    [
+        ("c-format", "copy %s to %s", shouting, "COPY %s TO %s"),
+        ("c-format", "copy %s to %s", backwards, "%2$s to %1$s copy"),
+        ("c-format", "copy %1$s to %2$d", backwards, "%2$d to %1$s copy"),
+        ("c-format", "copy %.*s to %d", backwards, ""),
+        ("python-format", "copy %s to %d", backwards, ""),
+        ("python-format", "copy %(a)s to %(b)d", backwards, "%(b)d to %(a)s copy"),
+        ("c-format", "a %.*s b %'d c %hhu d %m at 5%% off", shouting, "A %.*s B %'d C %hhu D %m AT 5%% OFF"),
+        ("fuzzy", r"\033[1mthe end\033[0m \\033", shouting, r"\033[1mTHÉ ÉND\033[0m \\033"),
+    ],
+)
+def test_a_program_still_gets_its_arguments_in_the_right_places(flag, msgid, model, msgstr):
+    entry = f'#no space\n#.TRANSLATORS: a note\n#,{flag}\nmsgid "{msgid}"\nmsgstr "{{}}"\n'
+    assert translate_file("a.po", entry.format(""), model) == entry.format(msgstr)
+
+
+def test_json_keeps_its_source_rather_than_swap_arguments():
+    assert translate_file("a.json", '["copy %s to %d"]', backwards) == '["copy %s to %d"]'
+
+
+def test_only_notes_are_skipped_in_json():
+    output = translate_file(
+        "a.json", '{"@@locale": "a", "@b": {"c": "a"}, "@d": "a", "_comments_title": "a"}', shouting
+    )
+    assert re.findall(r': "(\w)"', output) == ["a", "a", "A", "A"]
+
+
+def test_a_one_line_cue_after_a_line_of_spaces_is_no_identifier():
+    text = "WEBVTT\n\n00:00.160 --> 00:02.000\n \n{}\n\n00:02.000 --> 00:04.000\n{}\n"
+    assert translate_file("a.vtt", text.format("one", "two"), shouting) == text.format("ONÉ", "TWO")
+
+
+def test_subtitles_that_were_joined_have_a_mark_in_the_middle():
+    text = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n\ufeff1\n00:00:03,000 --> 00:00:04,000\n{}\n"
+    assert translate_file("a.srt", text.format("one", "two"), shouting) == text.format("ONÉ", "TWO")

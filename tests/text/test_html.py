@@ -101,3 +101,8 @@ def test_with_the_real_model(t5):
 
 def test_a_sentence_in_capitals_keeps_its_line_break():
     assert translate("STOP THE\nTRAIN", translating(Stop="Halt"), html=True)[0] == "HALT THE\nTRAIN"
+
+
+def test_php_is_kept():
+    page = '<p>the end</p><?php if ($a->name > 1) { echo "the end"; } ?><p>the end</p><?x>'
+    assert translate(page, translating(end="Ende"), html=True)[0] == page.replace("end</p>", "Ende</p>")

@@ -99,3 +99,20 @@ def test_code_spans_that_the_model_runs_together_stay_two():
 
 def test_line_breaks_beside_a_br_tag_are_kept():
     assert through("one\n<br>\ntwo", shouting) == "ONÉ\n<br>\nTWO"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "+++\ntitle = 'word'\n+++\n# WORD\n\n---\n# WORD\n\nWORD\n\n---\nWORD\n",
+        "WORD $5 WORD WORD$10 WORD ($50) WORD $2x + word$",
+        '!!! warning "word"\n\n    WORD\n\nWORD\n',
+        ":::danger WORD\nWORD\n:::\nWORD\n",
+        "WORD\n{% highlight python %}\nword\n\nword\n{% endhighlight %}\nWORD\n",
+        '<div translate="no">\n\nword\n\n</div>\n\nWORD\n',
+        "WORD ![WORD](x.png){: .word } WORD",
+    ],
+)
+def test_the_dialects_of_documentation_sites(template):
+    """What is in capitals here is what should be translated."""
+    assert through(template.replace("WORD", "word"), shouting) == template

@@ -16,8 +16,9 @@ from dragoman.api.errors import DeadlineError, HungUpError
 from dragoman.api.keys import check_key
 from dragoman.api.state import state_of
 from dragoman.catalog import Directions
-from dragoman.errors import DragomanError, check_limit
-from dragoman.options import TranslateRequest
+from dragoman.errors import DragomanError, TooLargeError, check_limit
+from dragoman.formats.file import TextFile
+from dragoman.options import Manner, TranslateRequest
 from dragoman.results import Translation
 from dragoman.text.document import Reader
 
@@ -40,6 +41,7 @@ class Call:
         self._request = request
         self.state = state_of(request)
         self.service = self.state.accepting()
+        self._warnings: Counter[str] = Counter()
 
     async def read(
         self,
@@ -110,19 +112,37 @@ class Call:
                 hang_up.cancel()
 
     async def translate(self, asked: TranslateRequest, directions: Directions, read: Reader) -> list[Translation]:
-        check_limit(len(asked.glossary), self.state.settings.max_glossary, "glossary terms")
-        plan, terms = self.service.translate(asked, directions, read), (*asked.glossary, *asked.glossary.values())
-        return await self.run(
-            plan, asked.texts, model=directions.model_name, extra=sum(map(len, terms)), detects=not directions.source
-        )
+        found = await self._translating(self.service.translate(asked, directions, read), asked.texts, asked, directions)
+        self._note_warnings(warning.code for translation in found for warning in translation.warnings)
+        return found
 
-    def count_warnings(self, codes: Iterable[str]) -> dict[str, str]:
-        """Count them in the metrics, and give the header for an answer that has no room for them."""
-        counts = Counter(codes)
-        for code, count in counts.items():
+    async def translate_file(self, file: TextFile, manner: Manner, directions: Directions) -> bytes:
+        settings = self.state.settings
+        if len(file.text) > settings.max_characters:
+            raise TooLargeError(
+                f"{file.name} has more than {settings.max_characters} characters; split it, raise --max-characters, "
+                "or use dragoman translate, which has no limit"
+            )
+        plan = self.service.translate_file(file, manner, directions, settings.max_depth)
+        content, warnings = await self._translating(plan, [file.text], manner, directions)
+        self._note_warnings(warning.code for warning in warnings)
+        return content
+
+    async def _translating(self, plan: plans.Plan[T], texts: list[str], manner: Manner, directions: Directions) -> T:
+        check_limit(len(manner.glossary), self.state.settings.max_glossary, "glossary terms")
+        terms = sum(map(len, [*manner.glossary, *manner.glossary.values()]))
+        return await self.run(plan, texts, model=directions.model_name, extra=terms, detects=not directions.source)
+
+    def _note_warnings(self, codes: Iterable[str]) -> None:
+        self._warnings = Counter(codes)
+        for code, count in self._warnings.items():
             self.state.metrics.warnings.labels(self._request.state.model, code).inc(count)
-        summary = ", ".join(f"{code}={count}" for code, count in sorted(counts.items()))
-        return {WARNINGS_HEADER: summary} if counts else {}
+
+    @property
+    def warnings_header(self) -> dict[str, str]:
+        """For an answer that has no room for warnings."""
+        summary = ", ".join(f"{code}={count}" for code, count in sorted(self._warnings.items()))
+        return {WARNINGS_HEADER: summary} if summary else {}
 
 
 @asynccontextmanager

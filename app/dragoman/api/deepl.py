@@ -81,7 +81,7 @@ async def deepl_translate(request: Request, response: Response) -> DeepLAnswer:
         native, read = asked.native(), partial(asked.read, max_depth=call.state.settings.max_depth)
         translations = await call.translate(native, _directions(call.service.catalog, native), read)
     call.state.deepl_characters += sum(map(len, native.texts))
-    response.headers.update(call.count_warnings(warning.code for one in translations for warning in one.warnings))
+    response.headers.update(call.warnings_header)
     used = asked.model_type and ("quality_optimized" if asked.for_quality else "latency_optimized")
     return DeepLAnswer(
         translations=[

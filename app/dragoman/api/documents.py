@@ -12,7 +12,7 @@ from dragoman.api.calls import accept
 from dragoman.api.errors import documented
 from dragoman.errors import InputError
 from dragoman.formats.file import FORMATS, TextFile, format_of
-from dragoman.options import Choice, validate
+from dragoman.options import Manner, validate
 
 router = APIRouter(tags=["Translation"])
 
@@ -20,12 +20,12 @@ _EXTENSIONS = ", ".join(extension for kind in FORMATS.values() for extension in 
 _LONGEST_NAME = 200
 
 
-class DocumentRequest(Choice):
+class DocumentRequest(Manner):
     file: Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})] = Field(description=_EXTENSIONS)
     format: Literal[tuple(FORMATS)] | None = Field(None, description="Overrides the extension.")  # type: ignore[valid-type]
 
 
-def _read(fields: dict[str, Any]) -> tuple[Choice, TextFile]:
+def _read(fields: dict[str, Any]) -> tuple[Manner, TextFile]:
     if not isinstance(upload := fields.get("file"), Upload):
         raise InputError("file is needed, as a file in a multipart form: curl -F file=@letter.md")
     asked = validate(DocumentRequest, fields)
@@ -49,18 +49,15 @@ def _translated_name(name: str, target: str) -> str:
 async def documents(request: Request) -> Response:
     """Translate a file. The answer is the file, in UTF-8, and the header `Dragoman-Warnings` counts any warnings."""
     async with accept(request) as call:
-        choice, file = await call.read(_read, upload="file")
-        directions = call.service.directions(choice)
-        plan = call.service.translate_file(file, directions, call.state.settings.max_depth)
-        content, warnings = await call.run(
-            plan, [file.text], model=directions.model_name, detects=not directions.source
-        )
+        manner, file = await call.read(_read, upload="file")
+        directions = call.service.directions(manner)
+        content = await call.translate_file(file, manner, directions)
     name = quote(_translated_name(file.name, directions.target), safe="")
     # A page that a user sent must never run as one of ours.
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
         "Content-Security-Policy": "sandbox",
         "X-Content-Type-Options": "nosniff",
+        **call.warnings_header,
     }
-    headers |= call.count_warnings(warning.code for warning in warnings)
     return Response(content, headers=headers, media_type=f"{file.format.media_type}; charset=utf-8")

@@ -50,5 +50,4 @@ async def translate(request: Request) -> JSONResponse:
         answer["alternatives"] = shaped([one.alternatives for one in translations])
     if warnings := [vars(warning) for one in translations for warning in one.warnings]:
         answer["warnings"] = warnings
-        call.count_warnings(warning["code"] for warning in warnings)
     return JSONResponse(answer)

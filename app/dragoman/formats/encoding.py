@@ -21,6 +21,7 @@ _NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-
 # As in browsers, Latin-1 is read as its superset.
 _READ_AS = {"iso8859-1": "cp1252", "ascii": "cp1252"}
 _DECLARABLE = re.compile(r"cp125\d|cp874|cp9(32|49|50)|iso8859-\d+|koi8-[ru]|shift_jis|euc_(jp|kr)|gb\w+|big5\w*")
+_BINARY = "it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; save it as UTF-8"
 
 
 class Decoded(NamedTuple):
@@ -34,16 +35,18 @@ def decode(content: bytes, declared: str | None) -> Decoded:
     files without changing what they declare."""
     mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
     encoding, guessed = _MARKS.get(mark, "utf-8"), False
-    if not mark and b"\0" not in content and not _is_utf_8(content):
+    if b"\0" in content and encoding == "utf-8":
+        raise InputError(_BINARY)
+    if not mark and not _is_utf_8(content):
         guessed = not _known(declared) and not _NOT_WESTERN.search(content)
         encoding = _known(declared) or ("cp1252" if guessed else "utf-8")
     try:
-        text = content.decode(encoding)[bool(mark) :] if mark or b"\0" not in content else "\0"
+        text = content.decode(encoding)[bool(mark) :]
     except UnicodeDecodeError as error:
         tried = "UTF-8 or Windows-1252" if guessed else encoding.upper()
         raise InputError(f"it is not valid {tried} at byte {error.start}; save it as UTF-8") from None
     if "\0" in text:
-        raise InputError("it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
+        raise InputError(_BINARY)
     return Decoded(text, bool(mark), guessed)
 
 

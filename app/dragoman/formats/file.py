@@ -14,6 +14,7 @@ from dragoman.formats.slots import Slot, whole_file
 from dragoman.text.document import Document, Problem, Reader, plain_document
 from dragoman.text.html import html_document
 from dragoman.text.markdown import markdown_document
+from dragoman.text.message import message_document
 from dragoman.text.translate import Result
 
 
@@ -22,20 +23,27 @@ class Format:
     extensions: tuple[str, ...]
     media_type: str
     slots: Callable[[str], list[Slot]]
-    read: Callable[[str, int], Document] = lambda text, max_depth: plain_document(text)  # a slot's text
-    charset: re.Pattern[str] | None = None  # its group is the encoding that a file names
+    read: Callable[[str, int], Document]  # a slot's text, with the limit on depth
+    charsets: Sequence[re.Pattern[str]] = ()  # the group of each is an encoding that a file names
+    bilingual: bool = False  # a file may hold text in the target language already
 
 
 _META_CHARSET = re.compile(r"""(?i)<meta\s[^<>]{0,200}?\bcharset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""")
+_XML_ENCODING = re.compile(r"""\A<\?xml\s[^<>]{0,200}?\bencoding=["']([\w.:-]{1,40})""")
+_REORDERED = Problem(
+    "untranslated", "a translation was left out, since it reorders placeholders that can't be numbered"
+)
 
 FORMATS = {
-    "text": Format((".txt",), "text/plain", whole_file),
+    "text": Format((".txt",), "text/plain", whole_file, lambda text, _: plain_document(text)),
     "markdown": Format((".md", ".markdown"), "text/markdown", whole_file, markdown_document),
-    "html": Format((".html", ".htm"), "text/html", whole_file, html_document, _META_CHARSET),
+    "html": Format((".html", ".htm"), "text/html", whole_file, html_document, [_META_CHARSET, _XML_ENCODING]),
     "srt": Format((".srt",), "application/x-subrip", subtitles.srt_slots, subtitles.srt_cue),
     "vtt": Format((".vtt",), "text/vtt", subtitles.vtt_slots, subtitles.vtt_cue),
-    "po": Format((".po", ".pot"), "text/x-gettext-translation", po.slots, charset=po.CHARSET),
-    "json": Format((".json",), "application/json", json_locale.slots),
+    "po": Format(
+        (".po", ".pot"), "text/x-gettext-translation", po.slots, message_document, [po.CHARSET], bilingual=True
+    ),
+    "json": Format((".json",), "application/json", json_locale.slots, message_document),
 }
 
 
@@ -58,9 +66,9 @@ class TranslatedFile(NamedTuple):
 class TextFile:
     def __init__(self, name: str, content: bytes, kind: Format) -> None:
         self.name, self.format = name, kind
-        declared = kind.charset and kind.charset.search(content.decode("latin-1"))
+        declared = (found[1] for pattern in kind.charsets if (found := pattern.search(content.decode("latin-1"))))
         with self._named():
-            self.text, self._marked, self._guessed = decode(content, declared[1] if declared else None)
+            self.text, self._marked, self._guessed = decode(content, next(declared, None))
 
     def slots(self) -> list[Slot]:
         with self._named():
@@ -69,11 +77,11 @@ class TextFile:
     def reader(self, max_depth: int) -> Reader:
         return lambda text: self.format.read(text, max_depth)
 
-    def check_encoding(self, language: str) -> None:
-        if self._guessed and not WESTERN.fullmatch(language.partition("-")[0]):
-            raise InputError(
-                f"{self.name}: it is not UTF-8, and Windows-1252 doesn't suit {language}; save it as UTF-8"
-            )
+    def check_encoding(self, source: str, target: str) -> None:
+        for language in [source, target] if self.format.bilingual else [source]:
+            if self._guessed and not WESTERN.fullmatch(language.partition("-")[0]):
+                with self._named():
+                    raise InputError(f"it is not UTF-8, and Windows-1252 doesn't suit {language}; save it as UTF-8")
 
     def unchanged(self, problem: Problem) -> TranslatedFile:
         return TranslatedFile(self._encoded(self.text), [FileWarning(None, *problem)])
@@ -82,17 +90,20 @@ class TextFile:
         parts, warnings, done, line = [], [], 0, 1
         for slot, (versions, problems) in zip(slots, results, strict=True):
             line += self.text.count("\n", done, slot.start)
-            parts += [self.text[done : slot.start], slot.write(versions[0])]
-            warnings += [FileWarning(None if self.format.slots is whole_file else line, *one) for one in problems]
+            if (written := slot.write(versions[0])) is None:
+                written, problems = self.text[slot.start : slot.end], [_REORDERED]
+            parts += [self.text[done : slot.start], written]
+            whole = slot.end - slot.start == len(self.text)
+            warnings += [FileWarning(None if whole else line, *problem) for problem in problems]
             line += self.text.count("\n", slot.start, slot.end)
             done = slot.end
         return TranslatedFile(self._encoded("".join(parts) + self.text[done:]), warnings)
 
     def _encoded(self, text: str) -> bytes:
         """Always in UTF-8, since the source's encoding may lack the target's letters."""
-        declared = self.format.charset and self.format.charset.search(text)
-        if declared and declared[1].lower() not in ("utf-8", "utf8"):
-            text = f"{text[: declared.start(1)]}UTF-8{text[declared.end(1) :]}"
+        for pattern in self.format.charsets:
+            if (declared := pattern.search(text)) and declared[1].lower() not in ("utf-8", "utf8"):
+                text = f"{text[: declared.start(1)]}UTF-8{text[declared.end(1) :]}"
         return text.encode("utf-8-sig" if self._marked else "utf-8")
 
     @contextmanager

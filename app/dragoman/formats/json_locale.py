@@ -6,11 +6,12 @@ from functools import partial
 import regex
 
 from dragoman.errors import InputError
+from dragoman.formats.printf import message_slot
 from dragoman.formats.slots import Slot
 
-_TOKEN = regex.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*+:)?|[\[\]{}]')
+_TOKEN = regex.compile(r'"(?:[^"\\]++|\\.)*+"(?P<key>\s*+:)?|[\[\]{}]')
 # JSON has no comments, so these keys stand in for them. ARB and MediaWiki keep notes for translators under @.
-_NOTE = regex.compile(r"@|//|\$(?:schema|comment)$|_{1,2}comment")
+_NOTE = regex.compile(r'"(?:@@|//|\$(?:schema|comment)"|_{1,2}comment[\d_]*"|@[^"]*+"\s*+:\s*+\{)')
 _ESCAPED_LETTER = regex.compile(r"\\u(?!00[0-7])")
 
 
@@ -33,12 +34,12 @@ def slots(source: str) -> list[Slot]:
             in_note.pop()
             note = in_note[-1]
         elif token["key"]:
-            note = in_note[-1] or bool(_NOTE.match(token[0][1 : len(token["string"]) - 1]))
+            note = in_note[-1] or bool(_NOTE.match(source, token.start()))
         elif not note:
             text = json.loads(token[0])
             if regex.search(r"\p{Cs}", text):
                 raise InputError(f"line {source.count(chr(10), 0, token.start()) + 1} has half of a surrogate pair")
-            found.append(Slot(*token.span(), text, partial(_write, token[0], text, escapes)))
+            found.append(message_slot(*token.span(), text, partial(_write, token[0], text, escapes), positional=False))
     return found
 
 

@@ -6,15 +6,20 @@ from functools import partial
 import polib
 
 from dragoman.errors import InputError
+from dragoman.formats.printf import message_slot
 from dragoman.formats.slots import Slot
 
 CHARSET = re.compile(r'(?i)"Content-Type: ?text/plain; ?charset=([\w.:-]{1,40})')
 
 _MOST_FORMS = 10  # no language has more than six, and each one repeats the translation
+_POSITIONAL = {f"{name}-format" for name in ("c", "objc", "php", "perl", "ruby", "javascript", "java-printf")}
 _MSGID = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*msgid[ \t]")
 _EMPTY_MSGSTR = re.compile(
     r'(?:^|(?<=[\r\n]))[ \t]*msgstr(?:\[(?P<form>\d{1,9})\])?[ \t]+(?P<value>"")(?:\s*+"")*+(?!\s*+")'
 )
+# What polib doesn't read as gettext does: comments with no space after their mark, and some escapes.
+_COMMENT = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*#(?:,([^\r\n]*)|[^\r\n]*)")
+_ESCAPE = re.compile(r"\\(?:(a)|([0-7]{1,3})|x([0-9A-Fa-f]{1,2})|.)")
 # Python ends a line at these too, and so would polib in the middle of a string.
 _HIDE = str.maketrans(dict(zip("\v\f\x1c\x1d\x1e\x85\u2028\u2029", map(chr, range(0xFDD0, 0xFDD8)), strict=True)))
 _SHOW = {ord(hidden): shown for shown, hidden in _HIDE.items()}
@@ -24,8 +29,10 @@ def slots(source: str) -> list[Slot]:
     """One for each msgstr that is empty."""
     starts = [found.start() for found in _MSGID.finditer(source)]
     entries, found_slots = _entries(source), []
+    line_end = re.search(r"\r\n?|\n", source)
+    write = partial(_write, line_end[0] if line_end else "\n")
     if len(entries) != len(starts) or (not entries and source.strip() and not source.lstrip().startswith("#")):
-        raise InputError("it is not a valid PO file; msgfmt --check can say why")
+        raise InputError("it is not PO as gettext writes it; msgcat can tidy it, or say what is wrong")
     for entry, start, end in zip(entries, starts, [*starts[1:], len(source)], strict=False):
         if len(entry.msgstr_plural) > _MOST_FORMS or source.count("\nmsgstr", start, end) > _MOST_FORMS:
             raise InputError(f"an entry has more than {_MOST_FORMS} plural forms")
@@ -33,26 +40,36 @@ def slots(source: str) -> list[Slot]:
             # A language with a single form uses it for every number.
             plural = empty["form"] and (int(empty["form"]) > 0 or len(entry.msgstr_plural) == 1)
             text = (entry.msgid_plural if plural else entry.msgid).translate(_SHOW)
-            line_end = re.compile(r"\r\n?|\n").search(source, start)
-            found_slots.append(Slot(*empty.span("value"), text, partial(_write, line_end[0] if line_end else "\n")))
+            positional = not _POSITIONAL.isdisjoint(entry.flags)
+            found_slots.append(message_slot(*empty.span("value"), text, write, positional=positional))
     return found_slots
 
 
 def _entries(source: str) -> list[polib.POEntry]:
     """Those in use, the header too, in the order of the file."""
+    plain = _ESCAPE.sub(_unescape, _COMMENT.sub(lambda found: f"#, {found[1]}" if found[1] else "", source))
     # polib takes the first entry without a msgid for the header, and drops the last entry if a comment follows it.
     # Padded, the text also can't be the name of a file, which polib would open.
-    padded = f'msgid ""\nmsgstr ""\n{source.translate(_HIDE)}\n\nmsgid "end"\nmsgstr ""\n'
+    padded = f'msgid ""\nmsgstr ""\n{plain.translate(_HIDE)}\n\nmsgid "end"\nmsgstr ""\n'
     try:
         catalogue = polib.pofile(padded, encoding="utf-8")
     except (OSError, ValueError, IndexError) as error:
         line = re.search(r"\(line (\d+)\)", str(error))
         place = f"line {min(int(line[1]) - 2, len(source.splitlines()))} is" if line else "it is"
-        raise InputError(f"{place} not valid PO syntax; msgfmt --check can say why") from None
-    return [entry for entry in catalogue if not entry.obsolete][:-1]
+        raise InputError(f"{place} not PO as gettext writes it; msgcat can tidy it, or say what is wrong") from None
+    return list(catalogue)[:-1]
+
+
+def _unescape(found: re.Match[str]) -> str:
+    code = 7 if found[1] else int(found[2], 8) if found[2] else int(found[3], 16) if found[3] else 0
+    return polib.escape(chr(code)) if 0 < code < 128 else found[0]
+
+
+def _escape(line: str) -> str:
+    return re.sub(r"[\x01-\x1f\x7f]", lambda found: f"\\{ord(found[0]):03o}", polib.escape(line))
 
 
 def _write(line_end: str, translation: str) -> str:
     """As gettext lays a string out: a line for each of its own."""
     lines = re.findall(r"[^\n]*\n|[^\n]+", translation)
-    return line_end.join(f'"{polib.escape(line)}"' for line in (lines if len(lines) == 1 else ["", *lines]))
+    return line_end.join(f'"{_escape(line)}"' for line in (lines if len(lines) == 1 else ["", *lines]))

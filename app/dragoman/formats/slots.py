@@ -10,7 +10,7 @@ class Slot(NamedTuple):
     start: int
     end: int
     text: str
-    write: Callable[[str], str] = str  # from a translation to the file's syntax
+    write: Callable[[str], str | None] = str  # from a translation to the file's syntax; None if that would be unsafe
 
 
 def whole_file(text: str) -> list[Slot]:

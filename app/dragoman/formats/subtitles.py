@@ -49,17 +49,21 @@ def vtt_slots(source: str) -> list[Slot]:
     # Players skip a block without timings, and so does the library.
     in_cues = {slot.start for slot in found}
     for index, line in enumerate(lines[1:], 1):
-        timed = any(_TIMING.match(one.tidy) for one in lines[index : index + 2])
-        if line.after_blank and not timed and line.start not in in_cues and not _VTT_BLOCK.match(line.tidy):
+        if line.after_blank and line.start not in in_cues and not _begins_block(lines, index):
             raise InputError(f"line {line.number} belongs to no cue; remove the blank line before it")
     return found
+
+
+def _begins_block(lines: list[_Line], index: int) -> bool:
+    names_cue = any(_TIMING.match(one.tidy) and not one.after_blank for one in lines[index + 1 : index + 2])
+    return names_cue or any(pattern.match(lines[index].tidy) for pattern in (_TIMING, _VTT_BLOCK))
 
 
 def _lines(source: str) -> list[_Line]:
     """Those that aren't blank."""
     lines, blank = [], False
     for number, found in enumerate(_LINE.finditer(source), 1):
-        if tidy := re.sub(r"\d{10,}", "0", " ".join(found[1].split())):
+        if tidy := re.sub(r"\d{10,}", "0", " ".join(found[1].replace("\ufeff", "").split())):
             lines.append(_Line(number, *found.span(1), tidy, blank))
         blank = not tidy
     return lines
@@ -69,7 +73,8 @@ def _slots(source: str, lines: list[_Line], lengths_of: Callable[[list[_Line]], 
     timings = [index for index, line in enumerate(lines) if _TIMING.match(line.tidy)]
     lengths = lengths_of(lines)
     if len(lengths) != len(timings):
-        wrong = next((lines[index] for index in timings if not lengths_of([lines[index]])), None)
+        suspects = (line for line in lines if _TIMING.match(line.tidy) or re.match(r"\d++:\d++[:.,]\d", line.tidy))
+        wrong = next((line for line in suspects if not lengths_of([line])), None)
         raise InputError(f"line {wrong.number} has malformed timings" if wrong else "a cue has malformed timings")
     spans = [(lines[index + 1].start, lines[index + n].end) for index, n in zip(timings, lengths, strict=True) if n]
     return [Slot(start, end, source[start:end], partial(_write, source[start:end])) for start, end in spans]
@@ -88,8 +93,7 @@ def _vtt_lengths(lines: list[_Line]) -> list[int]:
     text = ["WEBVTT", ""]
     for index, line in enumerate(lines):
         # Captioning tools put a line of spaces between a cue's timings and its text.
-        starts = _VTT_BLOCK.match(line.tidy) or any(_TIMING.match(one.tidy) for one in lines[index : index + 2])
-        text += [""] * (line.after_blank and bool(starts or not _TIMING.match(text[-1]))) + [line.tidy]
+        text += [""] * (line.after_blank and (_begins_block(lines, index) or not _TIMING.match(text[-1]))) + [line.tidy]
     try:
         return [len(caption.lines) for caption in webvtt.from_string("\n".join(text)).captions]
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError):

@@ -61,6 +61,7 @@ class _Lexer(HTMLParser):
         self._lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
         self._found: list[tuple[int, str, str, bool]] = []
         self._last_ends = {found[1].lower(): found.start() for found in regex.finditer(r"(?i)</(script|style)", source)}
+        self._last_pi_end = source.rfind("?>")
         # Never closed: what is incomplete at the end stays as it is, where recovery would take quadratic time.
         self.feed(source)
         self.rest = source[self._place() :]
@@ -103,6 +104,13 @@ class _Lexer(HTMLParser):
         self._note("other")
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+    def parse_pi(self, i: int) -> int:
+        """A browser ends `<?` at the first `>`, but PHP never gets as far as a browser."""
+        if i >= self._last_pi_end:
+            return super().parse_pi(i)
+        self._note("other")
+        return self.rawdata.index("?>", i + 1) + 2
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
         """Some Python releases raise on `<![x]>`. To a browser it is a comment."""

@@ -6,32 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
-
-import pyromark
-from pyromark import Options
 
 from dragoman.text.document import Document, Passage, Piece, Problem
 from dragoman.text.html import html_document, keeps_content
+from dragoman.text.markdown_events import INLINE_OPTIONS, Event, events
 from dragoman.text.markup import MAX_DEPTH, Builder, Markup, Spelling, Translations, check_depth, render
 from dragoman.text.tags import Tag
 
-_INLINE_OPTIONS = Options.ENABLE_STRIKETHROUGH | Options.ENABLE_MATH | Options.ENABLE_WIKILINKS
-_OPTIONS = (
-    _INLINE_OPTIONS
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_GFM
-    | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
-    | Options.ENABLE_TABLES
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-)
 _EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _OBJECTS = ("Code", "InlineMath", "DisplayMath")
 _INLINE = {*_EMPHASES, *_OBJECTS, "Text", "Link", "Image", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
 _DOUBLED_LABEL = re.compile(r"\[([^\[\]]++)\]\[\1\](?![\[(]|: ?\S+$)")
+_ATTRIBUTES = re.compile(r"\{(?:[:.#]| \.| ?\w{1,40}=)[\w \"'=:;.#%-]{1,200}\}")  # after a link: {: .wide }
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _SPECIAL = "\\`*_[]<>&|~$#!"
 _WRAP = "\0"  # a soft line break, until the paragraph is put together
@@ -39,40 +26,8 @@ _AFTER_CODE = "\ufdd0"  # two spans of code that touch would be read as one
 _QUOTED_HTML = Problem("untranslated", "a block of HTML inside a quotation was left as it is")
 
 
-class _Event(NamedTuple):
-    edge: str  # Start, End, or empty for what has no content
-    kind: str
-    detail: Any
-    start: int
-    end: int
-
-
-def _events(source: str, options: Options = _OPTIONS) -> Iterator[_Event]:
-    """The parser's events, with places in characters where it has bytes."""
-    source = re.sub(r"\r(?!\n)", "\n", source)  # the parser doesn't end every kind of line at a lone CR
-    found = list(pyromark.events_with_range(source, options=options))
-    encoded, places, byte, place = source.encode(), {}, 0, 0
-    for offset in sorted({offset for _, span in found for offset in (span["start"], span["end"])}):
-        places[offset] = place = place + len(encoded[byte:offset].decode())
-        byte = offset
-    done = 0
-    for event, span in found:
-        edge, (kind, detail) = "", _unpack(event)
-        if kind in ("Start", "End"):
-            edge, (kind, detail) = kind, _unpack(detail)
-        start, end = places[span["start"]], places[span["end"]]
-        # An escape's backslash is in no event.
-        escaped = kind == "Text" and start > done and source[start - 1] == "\\"
-        yield _Event(edge, kind, detail, start - escaped, end)
-        done = start if edge == "Start" else end
-
-
-def _unpack(value: Any) -> tuple[str, Any]:
-    return (value, None) if isinstance(value, str) else next(iter(value.items()))
-
-
 def _syntax(paragraph: str) -> Counter[str]:
-    return Counter(one.kind for one in _events(paragraph, _INLINE_OPTIONS) if one.kind not in ("Text", "SoftBreak"))
+    return Counter(one.kind for one in events(paragraph, INLINE_OPTIONS) if one.kind not in ("Text", "SoftBreak"))
 
 
 class _Paragraph:
@@ -149,15 +104,15 @@ class _Mark:
 
 
 class _InlineReader:
-    def __init__(self, source: str, events: list[_Event], max_depth: int) -> None:
-        self._source, self._events, self._max_depth = source, events, max_depth
+    def __init__(self, source: str, stretch: list[Event], max_depth: int) -> None:
+        self._source, self._events, self._max_depth = source, stretch, max_depth
         self.paragraph = _Paragraph()
         self.built = Builder(partial(_Escapes, self.paragraph))
         self._open: list[tuple[Tag[Markup], int]] = []  # with where the content starts
         self._open_html: list[tuple[str, Tag[Markup]]] = []
-        start = self.done = events[0].start
+        start = self.done = stretch[0].start
         index = 0
-        while index < len(events):
+        while index < len(stretch):
             index = self._read(index) + 1
         self.built.end_run()
         self.paragraph.parts, self.paragraph.source = self.built.parts, source[start : self.done]
@@ -177,7 +132,8 @@ class _InlineReader:
             run.add_object([_Mark(self.paragraph, raw, raw + _AFTER_CODE * (event.kind == "Code"))])
             return last
         if event.kind == "Text":
-            self._add_text(event.detail, self._take(event.end))
+            begun, raw = event.start < self.done, self._take(event.end)  # a link may have taken its start
+            self._add_text(raw if begun else event.detail, raw)
         elif "Break" in event.kind:
             raw = self._take(following.start if following and following.edge != "End" else event.end)
             if event.kind == "HardBreak" or not following or following.edge == "End":
@@ -203,7 +159,7 @@ class _InlineReader:
             return index
         following = range(index + 1, len(self._events))
         if event.edge == "Start" and event.kind == "Link":
-            if _unpack(event.detail["link_type"])[0] in ("Autolink", "Email", "WikiLink"):
+            if event.detail in ("Autolink", "Email", "WikiLink"):
                 return next(later for later in following if self._events[later][:2] == ("End", "Link"))
         elif event.kind == "InlineHtml" and (tag := _HTML_TAG.match(event.detail)):
             if keeps_content(event.detail):
@@ -246,16 +202,19 @@ class _InlineReader:
             opened.append((tag[2], self.built.run.add_tag([raw])))
             check_depth(len(opened), self._max_depth)
 
-    def _markup(self, event: _Event, mark: str) -> Markup:
+    def _markup(self, event: Event, mark: str) -> Markup:
         if name := _EMPHASES.get(event.kind):
             return [_Mark(self.paragraph, mark, f"</{name}>" if event.edge == "End" else f"<{name}>")]
         return [mark]
 
-    def _closer(self, event: _Event, content: int) -> str:
+    def _closer(self, event: Event, content: int) -> str:
         """A link such as [this one] finds its target by its text, so once translated it needs that as a label."""
         mark = self._take(event.end)
-        if event.kind in _EMPHASES or mark.strip() != "]":
+        if event.kind in _EMPHASES:
             return mark
+        if mark.strip() != "]":
+            attributes = _ATTRIBUTES.match(self._source, event.end)
+            return mark + self._take(attributes.end()) if attributes else mark
         label = self._source[content : event.end - 1]
         collapsed = self._take(event.end + 2) if self._source.startswith("[]", event.end) else ""
         self.paragraph.labels.setdefault(f"[{label}][{label}]", []).append(f"[{label}]{collapsed}")
@@ -265,15 +224,17 @@ class _InlineReader:
 def markdown_document(source: str, max_depth: int = MAX_DEPTH) -> Document:
     parts: Markup = []
     passages: list[Passage] = []
-    problems, done = [], 0
-    for events in _stretches(source, max_depth):
-        start, end = events[0].start, events[-1].end
-        if events[0].kind != "Html":
-            reader = _InlineReader(source, events, max_depth)
+    problems, done, kept_until = [], 0, 0
+    for stretch in _stretches(source, max_depth):
+        start, end = stretch[0].start, stretch[-1].end
+        if start < kept_until:
+            continue
+        if stretch[0].kind != "Html":
+            reader = _InlineReader(source, stretch, max_depth)
             parts += [source[done:start], reader.paragraph]
             passages += reader.built.passages
             done = reader.done
-        elif any(">" in source[one.end : other.start] for one, other in pairwise(events)):
+        elif any(">" in source[one.end : other.start] for one, other in pairwise(stretch)):
             problems.append(_QUOTED_HTML)
         else:
             block = html_document(source[start:end], max_depth)
@@ -281,19 +242,24 @@ def markdown_document(source: str, max_depth: int = MAX_DEPTH) -> Document:
             passages += block.passages
             problems += block.problems
             done = end
+            # An element that is not to be translated may go on past a blank line, which ends the block.
+            first = stretch[0].detail.lstrip().partition(">")[0] + ">"
+            if (tag := _HTML_TAG.match(first)) and keeps_content(first):
+                closed = source.find(f"</{tag[2]}", start)
+                kept_until = closed if closed >= 0 else len(source)
     parts.append(source[done:])
     return Document(passages, partial(render, parts), problems)
 
 
-def _stretches(source: str, max_depth: int) -> Iterator[list[_Event]]:
+def _stretches(source: str, max_depth: int) -> Iterator[list[Event]]:
     """The events of each block's inline content, or the lines of a block of HTML."""
-    stretch: list[_Event] = []
+    stretch: list[Event] = []
     blocks = [""]
-    for event in _events(source):
+    for event in events(source):
         if blocks[-1] == "HtmlBlock" and not event.edge:
             stretch += [event] * (event.kind == "Html")
         elif event.kind in _INLINE:
-            stretch += [event] * (blocks[-1] not in ("CodeBlock", "MetadataBlock"))
+            stretch += [event] * (blocks[-1] != "CodeBlock")
         else:
             if stretch:
                 yield stretch

@@ -26,6 +26,12 @@ _LINK = (
     rf"{_ASCII_START}(?:[A-Za-z][A-Za-z0-9+.-]{{1,15}}+://|www\.|mailto:|{_HOST}(?=/|:\d|[?#]\w))"
     rf"[^\s<>\"“”«»{OBJECT}，。、；！？（）「」]++"
 )
+_WIDTH = r"(?:\d{1,3}|\*(?:\d{1,3}\$)?)"
+PRINTF = (
+    r"(?!(?<=\d)%\p{L}{2})"  # 20%off
+    rf"%(?:\d{{1,3}}\$|\([^\s()]{{1,60}}+\)|<\w{{1,60}}+>)?[-+#0']{{0,3}}{_WIDTH}?(?:\.{_WIDTH})?"
+    r"(?:hh|ll|[hjlLtz])?[sdiufFeEgGxXocprm@]"
+)
 _PLACEHOLDERS = [
     # The syntax of an ICU message, around the texts of its branches.
     r"\{\w{1,80}+, ?(?:plural|select|selectordinal), ?(?:offset:\d++ )?=?\w{1,40}+ ?\{#?",
@@ -34,8 +40,7 @@ _PLACEHOLDERS = [
     r"[$#%]\{[^{}\r\n]{0,200}+\}",
     r"\{ ?[^\s{}]{0,80}+(?: [^\s{}]{1,40}+){0,2}+ ?\}",
     r"%[A-Z_][A-Z_0-9]{1,60}+%|%%",
-    r"(?!(?<=\d)%\p{L}{2})"  # 20%off
-    r"%(?:\d{1,3}\$|\([^\s()]{1,60}+\))?[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.\d{1,3})?(?:ll|l|h|z)?[sdiufFeEgGxXocpr@]",
+    PRINTF,
     r"(?<!\d)%\d{1,2}(?!\d)|\$[A-Za-z_]\w{1,80}+\$?",
     r"\$t\([^()\r\n]{1,200}+\)|@(?:\.[a-z]{1,20}+)?:\w{1,80}+(?:\.\w{1,80}+){0,9}+",  # other messages, by key
     r"\[X\d{1,9}X\]|&#?\w[\w.-]{0,40}+;|\\[nrt](?![a-z])",
@@ -61,6 +66,7 @@ _IDENTIFIERS = [
 _DECORATIONS = [
     r"(?:[#*0-9]\ufe0f?\u20e3|(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X)",
     r"</?[A-Za-z][\w:-]{0,40}+(?: [\w:-]{1,40}+=(?:\"[^\"<>\r\n]{0,300}+\"|'[^'<>\r\n]{0,300}+')){0,9}+ ?/?>",
+    r"\x1b\[[\d;]{0,40}+[A-Za-z]",  # a terminal's colours
     r">>[\w-]{2,20}+<<|<\|\w{1,40}+\|>",
     r"\.{4,}+|…{2,}+|_{3,}+|-{3,}+|={3,}+|\*{3,}+",  # lines to write on, and rules
     r"[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ufffd]++",
