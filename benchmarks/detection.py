@@ -18,7 +18,7 @@ from pathlib import Path
 
 import polib
 
-from dragoman.detection import Detector
+from dragoman.detection import LISTED_WEIGHT, LISTED_WEIGHT_IN_TRANSLATING, Detector
 
 LANGUAGES = re.findall(r"\w+", "ca cs da de el en es fi fr hu id it ja ko nb nl pl pt ro ru sk sv tr uk vi zh")
 LENGTHS = {"1-2": range(1, 3), "3-5": range(3, 6), "6-15": range(6, 16), "16+": range(16, 1000)}  # in words
@@ -102,13 +102,17 @@ def measure(name: str, texts: Samples) -> str:
 
 def favouring(texts: Samples) -> None:
     detector = Detector()
-    for sources, targets in ((["en"], ["de", "fr", "ro"]), (["de", "en", "es", "fr", "it"], [])):
-        favoured = dict.fromkeys(sources, 1.0) | dict.fromkeys(targets, 0.5)
+    for service, sources, targets, weight in (
+        ("t5-small, translating", ["en"], ["de", "fr", "ro"], LISTED_WEIGHT_IN_TRANSLATING),
+        ("t5-small, /detect", ["en"], ["de", "fr", "ro"], LISTED_WEIGHT),
+        ("five sources", ["de", "en", "es", "fr", "it"], [], 0),
+    ):
+        favoured = dict.fromkeys(sources, 1.0) | dict.fromkeys(targets, weight)
         foreign = [language for language in LANGUAGES if language not in favoured]
         for kind, languages in (("sources", sources), ("only targets", targets), ("not served", foreign)):
             if languages:
                 cells = accuracy(lambda text, f=favoured: detector.detect([text], f).language, texts, languages)
-                print(f"| from {', '.join(sources)} | {kind} | {cells} |")
+                print(f"| {service} | {kind} | {cells} |")
 
 
 def main() -> None:

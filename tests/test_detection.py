@@ -2,10 +2,10 @@ import tempfile
 
 import pytest
 
-from dragoman.detection import Detector
+from dragoman.detection import LISTED_WEIGHT, Detector
 from tests.support.server import SPANISH
 
-T5 = {"en": 1.0, "de": 0.5, "fr": 0.5, "ro": 0.5}
+T5 = {"en": 1.0} | dict.fromkeys(["de", "fr", "ro"], LISTED_WEIGHT)
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def detector():
 @pytest.mark.parametrize(
     ("text", "language"),
     [
-        *[(text, "en") for text in ("Save", "OK", "Cancel", "test", "Log in", "SAVE FILE")],
+        *[(text, "en") for text in ("Save", "OK", "Cancel", "test", "Log in", "SAVE FILE", "Question")],
         ("Guten Morgen", "de"),
         (SPANISH, "es"),
         ("Vi har besluttet at udskyde mødet til næste uge, fordi flere af deltagerne er syge.", "da"),
@@ -47,3 +47,8 @@ def test_without_words_there_is_no_confidence(detector, text):
 def test_loading_needs_no_folder_to_write_in(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     assert Detector().detect([SPANISH], T5).language == "es"
+
+
+def test_short_strings_that_other_languages_share_are_translated(t5):
+    translations = t5.translate(["Question", "Minimum version", "Important message"], "auto", "fr")
+    assert [one.source for one in translations] == ["en"] * 3

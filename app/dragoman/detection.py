@@ -16,8 +16,12 @@ from dragoman.text.protect import protected_spans
 from dragoman.text.scripts import LETTER, content_length
 
 # A favoured language gains this much log-probability. A word or two says little, so a short text gains most.
-_FAVOUR = 1.0
-_FAVOUR_LETTERS = 12.0
+_FAVOUR = 1.5
+_FAVOUR_LETTERS = 18.0
+# The share of that for a language that is listed but can't be translated. Sending a text to be translated says that
+# it is hardly in such a one.
+LISTED_WEIGHT = 0.7
+LISTED_WEIGHT_IN_TRANSLATING = 0.3
 # Regional and ancient languages that are easily taken for a large neighbour, and that are seldom meant.
 _RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|la|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
 _RARE_HANDICAP = 3.0

@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dragoman import pipeline, scoring
 from dragoman.cache import SentenceCache
 from dragoman.catalog import Catalog, Directions, Route
-from dragoman.detection import Detection, Detector
+from dragoman.detection import LISTED_WEIGHT, LISTED_WEIGHT_IN_TRANSLATING, Detection, Detector
 from dragoman.engine.bundle import find_bundles
 from dragoman.engine.cpu import available_threads
 from dragoman.engine.model import Model
@@ -91,7 +91,7 @@ class Service:
 
     def detect(self, texts: Sequence[str]) -> Plan[list[Detection]]:
         yield from ()  # a plan like the others, though it never needs the engine
-        favoured = self._favoured(self.catalog.targets)
+        favoured = self._favoured(self.catalog.targets, LISTED_WEIGHT)
         # Forums send their posts as HTML, without saying so.
         documents = (html_document(text) if _END_TAG.search(text) else plain_document(text) for text in texts)
         return [self.detector.detect([passage.text for passage in one.passages], favoured) for one in documents]
@@ -101,12 +101,11 @@ class Service:
         if directions.source:
             return directions.source, None
         prose = [passage.text for text in texts for passage in read(text).passages]
-        return self.detector.detect(prose, self._favoured(directions.journeys))
+        sources = [code for code, journey in directions.journeys.items() if journey] or directions.journeys
+        return self.detector.detect(prose, self._favoured(sources, LISTED_WEIGHT_IN_TRANSLATING))
 
-    def _favoured(self, sources: Mapping[str, Sized]) -> dict[str, float]:
-        """What is sent to be translated is most likely in a language that can be, and next in another listed one."""
-        weights = {code: 1.0 if ways else 0.5 for code, ways in sources.items()}
-        return weights | {code: 0.5 for code in self.catalog.language_names if code not in weights}
+    def _favoured(self, sources: Iterable[str], listed_weight: float) -> dict[str, float]:
+        return dict.fromkeys(self.catalog.language_names, listed_weight) | dict.fromkeys(sources, 1.0)
 
     def scoring_route(self, request: ScoreRequest) -> Route:
         if request.model and not request.source and not request.target:

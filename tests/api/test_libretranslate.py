@@ -38,7 +38,7 @@ def test_every_encoding(bare, encoding):
     answer = bare.post("/translate", **sent).json()
     assert answer["translatedText"] == "Hallo Welt!"
     assert answer["detectedLanguage"]["language"] == "en"
-    assert bare.post("/detect", **sent).json() == [answer["detectedLanguage"]]
+    assert [one["language"] for one in bare.post("/detect", **sent).json()] == ["en"]
     assert bare.post("/languages", **sent).json() == bare.get("/languages").json()
 
 
