@@ -1,11 +1,9 @@
 """German to French through English, on published weights: flan-t5-small, and then t5-small."""
 
-import json
-import shutil
-
 import pytest
 
 from dragoman import InputError, Translator
+from tests.support.bundles import relabelled
 from tests.support.server import serve
 
 
@@ -13,13 +11,8 @@ from tests.support.server import serve
 def models(zoo, tmp_path_factory):
     folder, flan = tmp_path_factory.mktemp("models"), zoo.bundle("flan-t5-small")
     (folder / "t5-small").symlink_to(zoo.bundle("t5-small", "int8"))
-    shutil.copytree(flan, folder / "german")
-    manifest = json.loads((flan / "manifest.json").read_text())
-    manifest["pairs"] = [
-        manifest["pairs"][0] | {"source": "de", "target": "en", "prefix": "translate German to English: "}
-    ]
-    manifest["language_names"] = {"de": "German", "en": "English"}
-    (folder / "german" / "manifest.json").write_text(json.dumps(manifest))
+    pair = {"source": "de", "target": "en", "prefix": "translate German to English: "}
+    relabelled(flan, folder / "german", [pair], {"de": "German", "en": "English"})
     return folder
 
 

@@ -54,7 +54,10 @@ class Catalog:
 
     @cached_property
     def targets(self) -> dict[str, set[str]]:
-        """For each source language, the others that it can be translated into, directly or through a third."""
+        """For each source language, the others that it can be translated into, directly or through a third.
+
+        This must agree with `_journey`, which is not asked because NLLB has some 40,000 pairs.
+        """
         table = self._all
         onward = {
             middle: {target for code in matches(middle, table) for target in table[code]}

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from dragoman import pipeline, scoring
@@ -56,7 +57,7 @@ class Service:
 
     def translate(self, request: TranslateRequest, directions: Directions, read: Reader) -> Plan[list[Translation]]:
         """Each string takes the journey of its own language, together with the others in that language."""
-        texts = request.texts
+        texts, read = request.texts, cache(read)  # detecting and translating read the same text
         by_source: dict[str, list[tuple[int, float | None]]] = {}
         for index, text in enumerate(texts):
             source, confidence = self._source_of([text], read, directions)
@@ -77,7 +78,7 @@ class Service:
         self, file: TextFile, manner: Manner, directions: Directions, max_depth: int
     ) -> Plan[TranslatedFile]:
         """A file has one language, which its strings tell better together than one by one."""
-        slots, read = file.slots(), file.reader(max_depth)
+        slots, read = file.slots(), cache(file.reader(max_depth))
         texts = [slot.text for slot in slots]
         source, _ = self._source_of(texts, read, directions)
         file.check_encoding(source, directions.target)

@@ -1,10 +1,10 @@
-import json
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.bundles import relabelled
 from tests.support.server import serve
 from tests.web.screen import KEY, MAX_CHARACTERS, Screen
 
@@ -19,10 +19,8 @@ def server(zoo, tmp_path_factory):
     """t5-small, and a tiny model that claims other languages. A sentence can be made endless."""
     models = tmp_path_factory.mktemp("models")
     (models / "t5-small").symlink_to(zoo.bundle("t5-small", "int8"))
-    path = shutil.copytree(zoo.bundle("marian"), models / "pretender") / "manifest.json"
-    manifest = json.loads(path.read_text("utf-8"))
-    pairs = [manifest["pairs"][0] | {"source": source, "target": target} for source, target in PAIRS]
-    path.write_text(json.dumps(manifest | {"pairs": pairs, "language_names": NAMES}))
+    pairs = [{"source": source, "target": target} for source, target in PAIRS]
+    relabelled(zoo.bundle("marian"), models / "pretender", pairs, NAMES)
     faulty = {"env": {"GATE": str(models / "never-opened")}, "program": ("-m", "tests.support.faulty")}
     with serve(models, "--max-characters", MAX_CHARACTERS, **faulty) as running:
         yield running

@@ -59,7 +59,7 @@ class Usage(BaseModel):
 
 
 def _bare(code: str) -> str:
-    return code.replace("_", "-").partition("-")[0].upper()
+    return code.partition("-")[0].upper()
 
 
 def _directions(catalog: Catalog, choice: Choice) -> Directions:

@@ -26,8 +26,8 @@ _BINARY = "it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mar
 
 class Decoded(NamedTuple):
     text: str
-    marked: bool = False  # it began with a byte-order mark, which `text` lacks
-    guessed: bool = False  # it was taken for Windows-1252, for want of better
+    marked: bool  # it began with a byte-order mark, which `text` lacks
+    guessed: bool  # it was taken for Windows-1252, for want of better
 
 
 def decode(content: bytes, declared: str | None) -> Decoded:
@@ -38,8 +38,9 @@ def decode(content: bytes, declared: str | None) -> Decoded:
     if b"\0" in content and encoding == "utf-8":
         raise InputError(_BINARY)
     if not mark and not _is_utf_8(content):
-        guessed = not _known(declared) and not _NOT_WESTERN.search(content)
-        encoding = _known(declared) or ("cp1252" if guessed else "utf-8")
+        known = _known(declared)
+        guessed = not known and not _NOT_WESTERN.search(content)
+        encoding = known or ("cp1252" if guessed else "utf-8")
     try:
         text = content.decode(encoding)[bool(mark) :]
     except UnicodeDecodeError as error:

@@ -13,8 +13,7 @@ from dragoman.errors import InputError
 from dragoman.formats.slots import Slot
 from dragoman.text.document import Document
 from dragoman.text.entities import Entities
-from dragoman.text.markup import Builder, Markup, Spelling, check_depth
-from dragoman.text.tags import Tag
+from dragoman.text.markup import Builder, OpenTags, Spelling
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")  # CR CR LF comes of converting line ends twice
 _TIMING = re.compile(r"\d++[:.,]\d\S*+ ?-[ -]*+>|\d++[:.,]\d[\d:.,]*+-->")
@@ -109,8 +108,7 @@ def _write(text: str, translation: str) -> str:
 
 def _cue(spelling: Callable[[], Spelling], text: str, max_depth: int) -> Document:
     """A cue's lines are one passage, unless a dash or a voice tag says that another speaker begins."""
-    built, done = Builder(spelling), 0
-    opened: list[tuple[str, Tag[Markup]]] = []
+    built, tags, done = Builder(spelling), OpenTags(max_depth), 0
     for found in _CUE_MARKUP.finditer(text):
         built.run.spelling.add(text[done : found.start()])
         done, name = found.end(), (found["name"] or "").lower()
@@ -119,10 +117,9 @@ def _cue(spelling: Callable[[], Spelling], text: str, max_depth: int) -> Documen
         elif found["dash"]:
             built.run.spelling.add(found[0])
         elif found["end"]:
-            built.run.add_tag([found[0]], opened.pop()[1] if opened and opened[-1][0] == name else None)
+            tags.end(built.run, name, found[0])
         elif name:
-            opened.append((name, built.run.add_tag([found[0]])))
-            check_depth(len(opened), max_depth)
+            tags.start(built.run, name, found[0])
         else:
             built.run.add_tag([found[0]])
     built.run.spelling.add(text[done:])

@@ -10,7 +10,7 @@ from itertools import pairwise
 from dragoman.text.document import Document, Passage, Piece, Problem
 from dragoman.text.html import html_document, keeps_content
 from dragoman.text.markdown_events import INLINE_OPTIONS, Event, events
-from dragoman.text.markup import MAX_DEPTH, Builder, Markup, Spelling, Translations, check_depth, render
+from dragoman.text.markup import MAX_DEPTH, Builder, Markup, OpenTags, Spelling, Translations, check_depth, render
 from dragoman.text.tags import Tag
 
 _EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
@@ -109,7 +109,7 @@ class _InlineReader:
         self.paragraph = _Paragraph()
         self.built = Builder(partial(_Escapes, self.paragraph))
         self._open: list[tuple[Tag[Markup], int]] = []  # with where the content starts
-        self._open_html: list[tuple[str, Tag[Markup]]] = []
+        self._html_tags = OpenTags(max_depth)
         start = self.done = stretch[0].start
         index = 0
         while index < len(stretch):
@@ -191,16 +191,15 @@ class _InlineReader:
             spelling.add_spelt(text, raw)
 
     def _add_tag(self, raw: str) -> None:
-        tag, opened = _HTML_TAG.match(raw), self._open_html
+        tag = _HTML_TAG.match(raw)
         if not tag:
             self.built.run.add_tag([raw])
         elif tag[2].lower() == "br":
             self.built.add_fixed([raw])
         elif tag[1]:
-            self.built.run.add_tag([raw], opened.pop()[1] if opened and opened[-1][0] == tag[2] else None)
+            self._html_tags.end(self.built.run, tag[2], raw)
         else:
-            opened.append((tag[2], self.built.run.add_tag([raw])))
-            check_depth(len(opened), self._max_depth)
+            self._html_tags.start(self.built.run, tag[2], raw)
 
     def _markup(self, event: Event, mark: str) -> Markup:
         if name := _EMPHASES.get(event.kind):

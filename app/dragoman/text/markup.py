@@ -1,6 +1,7 @@
 """What the readers of marked-up text share. They copy all markup from the source, and never serialise it anew."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from dragoman.errors import TooLargeError
@@ -107,6 +108,21 @@ class Run:
         return "".join(parts) + self.spelling.encode(pieces)
 
 
+class OpenTags:
+    """Pairs tags by name, where nothing closes an element but its own end tag. One out of turn only marks a place."""
+
+    def __init__(self, max_depth: int) -> None:
+        self._max_depth = max_depth
+        self._open: list[tuple[str, Tag[Markup]]] = []
+
+    def start(self, run: Run, name: str, raw: str) -> None:
+        self._open.append((name, run.add_tag([raw])))
+        check_depth(len(self._open), self._max_depth)
+
+    def end(self, run: Run, name: str, raw: str) -> None:
+        run.add_tag([raw], self._open.pop()[1] if self._open and self._open[-1][0] == name else None)
+
+
 class Builder:
     """Makes a document of runs, and of the fixed markup between them."""
 
@@ -132,5 +148,4 @@ class Builder:
 
     def document(self, problems: Sequence[Problem] = ()) -> Document:
         self.end_run()
-        parts = self.parts
-        return Document(self.passages, lambda translations: render(parts, translations), list(problems))
+        return Document(self.passages, partial(render, self.parts), list(problems))

@@ -6,14 +6,13 @@ import regex
 
 from dragoman.text.document import Document, Piece
 from dragoman.text.html import keeps_content
-from dragoman.text.markup import MAX_DEPTH, Builder, Markup, Run, Spelling, check_depth
-from dragoman.text.tags import Tag
+from dragoman.text.markup import MAX_DEPTH, Builder, Markup, OpenTags, Run, Spelling
 
 # HTML's tags, JSX's, and i18next's <0>.
 _TAG = r"<(?P<end>/)?(?P<name>\w[\w:.-]{0,40}+)(?:\s[^<>]{0,500}+|/)?>"
 _CHOICE = r"(?P<choice>\{\s*+\w{1,80}+\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?)"
 _TAGS, _CHOICES = regex.compile(_TAG), regex.compile(_CHOICE)
-_ICU_TOKEN = regex.compile(rf"{_TAG}|{_CHOICE}|(?P<argument>\{{[^{{}}]*+\}})|[#}}]")
+_ICU_TOKEN = regex.compile(rf"{_TAG}|{_CHOICE}|\{{[^{{}}]*+\}}|[#}}]")
 _BRANCH = regex.compile(r"\s*+(?:=?[\w.-]++\s*+(?P<opens>\{)|\})")
 _LINE_TAGS = ("br", "div", "li", "ol", "p", "ul")
 _DEEPEST_CHOICE = 20
@@ -44,7 +43,7 @@ class _Reader:
     def _message(self, depth: int, counted: bool) -> Markup:
         """Read to the end, or within a branch to its closing brace. Where it is `counted`, # is the number."""
         source, parts, run = self._source, Markup(), self._run()
-        opened: list[tuple[str, Tag[Markup]]] = []
+        tags = OpenTags(self._max_depth)
         while found := self._tokens.search(source, self._done):
             run.spelling.add(source[self._done : found.start()])
             self._done, name = found.end(), found["name"]
@@ -60,7 +59,7 @@ class _Reader:
                 parts += [self._built.register(run), found[0]]
                 run = self._run()
             elif found["end"]:
-                run.add_tag([found[0]], opened.pop()[1] if opened and opened[-1][0] == name else None)
+                tags.end(run, name, found[0])
             elif self._last_ends.get(name, 0) < self._done or found[0].endswith("/>"):  # such as <file>
                 run.add_object([found[0]])
             elif keeps_content(found[0]):
@@ -68,8 +67,7 @@ class _Reader:
                 run.add_object([source[found.start() : end.end()]])
                 self._done = end.end()
             else:
-                opened.append((name, run.add_tag([found[0]])))
-                check_depth(len(opened), self._max_depth)
+                tags.start(run, name, found[0])
         if depth:
             raise _NotICUError
         run.spelling.add(source[self._done :])
