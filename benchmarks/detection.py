@@ -18,6 +18,7 @@ from pathlib import Path
 
 import polib
 
+from benchmarks.server import memory_mb
 from dragoman.detection import LISTED_WEIGHT, LISTED_WEIGHT_IN_TRANSLATING, Detector
 
 LANGUAGES = re.findall(r"\w+", "ca cs da de el en es fi fr hu id it ja ko nb nl pl pt ro ru sk sv tr uk vi zh")
@@ -91,13 +92,10 @@ def accuracy(detect: Callable[[str], str], texts: Samples, languages: list[str])
     return " | ".join(cells)
 
 
-def _resident_megabytes() -> int:
-    return int(re.findall(r"VmRSS:\s+(\d+)", Path("/proc/self/status").read_text())[0]) // 1024
-
-
 def measure(name: str, texts: Samples) -> str:
-    before = _resident_megabytes()
-    return f"| {name} | {accuracy(PEERS[name](), texts, LANGUAGES)} | {_resident_megabytes() - before} MB |"
+    before = memory_mb("self", "VmRSS")
+    cells = accuracy(PEERS[name](), texts, LANGUAGES)
+    return f"| {name} | {cells} | {memory_mb('self', 'VmRSS') - before:.0f} MB |"
 
 
 def favouring(texts: Samples) -> None:
