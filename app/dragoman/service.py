@@ -90,11 +90,13 @@ class Service:
         results = yield from pipeline.translate(request, read, journey, self._cache)
         return file.filled(slots, results)
 
-    def detect(self, texts: Sequence[str]) -> Plan[list[Detection]]:
+    def detect(self, texts: Sequence[str], max_depth: int) -> Plan[list[Detection]]:
         yield from ()  # a plan like the others, though it never needs the engine
         favoured = self._favoured(self.catalog.targets, LISTED_WEIGHT)
         # Forums send their posts as HTML, without saying so.
-        documents = (html_document(text) if _END_TAG.search(text) else plain_document(text) for text in texts)
+        documents = (
+            html_document(text, max_depth) if _END_TAG.search(text) else plain_document(text) for text in texts
+        )
         return [self.detector.detect([passage.text for passage in one.passages], favoured) for one in documents]
 
     def _source_of(self, texts: Sequence[str], read: Reader, directions: Directions) -> tuple[str, float | None]:

@@ -94,3 +94,9 @@ def test_detect_leaves_out_the_code_in_a_post(t5_server):
     code = "Error: could not open the file because the permission was denied by the system"
     post = f"<p>Je ne comprends pas pourquoi.</p><pre><code class=lang-auto>{code}</code></pre>"
     assert t5_server.post("/detect", data={"q": post}).json()[0]["language"] == "fr"
+
+
+@pytest.mark.parametrize(("limit", "status"), [(599, 413), (600, 200)])
+def test_detect_keeps_to_the_servers_limit_on_depth(zoo, limit, status):
+    with serve(zoo.bundle("marian"), "--max-depth", limit) as server:
+        assert server.post("/detect", json={"q": "<div>" * 600 + SPANISH + "</div>" * 600}).status_code == status
