@@ -52,3 +52,12 @@ def test_loading_needs_no_folder_to_write_in(monkeypatch, tmp_path):
 def test_short_strings_that_other_languages_share_are_translated(t5):
     translations = t5.translate(["Question", "Minimum version", "Important message"], "auto", "fr")
     assert [one.source for one in translations] == ["en"] * 3
+
+
+@pytest.mark.parametrize(("kind", "text"), [("text", "Good morning!"), ("html", "Good <b>morning</b>!")])
+def test_repeated_strings_each_get_their_own_answer(t5, kind, text):
+    (alone,) = t5.translate([text], "auto", "de", format=kind)
+    translations = t5.translate([text, SPANISH, text, SPANISH], "auto", "de", format=kind)
+    assert "Morgen" in alone.text
+    assert [one.text for one in translations] == [alone.text, SPANISH] * 2
+    assert [warning.index for one in translations for warning in one.warnings] == [1, 3]
