@@ -5,6 +5,7 @@ import lzma
 import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,11 +55,11 @@ class Detector:
         with self._lock:
             self._identifier = self._identifier or _load()
         scores: dict[str, float] = {}
+        meanings = _meanings(tuple(self._identifier.labels), tuple(favoured.items()), _kind_of_chinese(sample))
         for label, probability in self._identifier.rank(sample):
             if label == "zxx":  # no language
                 continue
-            code = _served(_code(label, sample), favoured)
-            gain = -_RARE_HANDICAP * bool(_RARE.fullmatch(label))
+            code, gain = meanings[label]
             if code in favoured and _written_in(code, sample):
                 gain += favoured[code] * (_FAVOUR + _FAVOUR_LETTERS / letters)
             scores[code] = scores.get(code, 0) + probability * math.exp(gain)
@@ -90,10 +91,23 @@ def _language_only(text: str) -> str:
     return " ".join(" ".join([*parts, text[done:]]).split())
 
 
-def _code(label: str, sample: str) -> str:
-    if label != "zh":
-        return canonical(label) or label
-    # The model has one Chinese. Each script has a legacy encoding that lacks the other's characters.
+@lru_cache(maxsize=64)
+def _meanings(
+    labels: tuple[str, ...], weights: tuple[tuple[str, float], ...], chinese: str
+) -> dict[str, tuple[str, float]]:
+    """Each label's code, and its gain before any favour. Finding these takes longer than ranking a sentence."""
+    favoured = dict(weights)
+    return {
+        label: (
+            _served(chinese if label == "zh" else canonical(label) or label, favoured),
+            -_RARE_HANDICAP * bool(_RARE.fullmatch(label)),
+        )
+        for label in labels
+    }
+
+
+def _kind_of_chinese(sample: str) -> str:
+    """The model has one Chinese. Each script has a legacy encoding that lacks the other's characters."""
     traditional, simplified = (len(sample.encode(encoding, "ignore")) for encoding in ("big5", "gb2312"))
     return "zh-Hant" if traditional > simplified else "zh-Hans"
 
@@ -104,8 +118,13 @@ def _served(code: str, favoured: Mapping[str, float]) -> str:
 
 
 def _written_in(code: str, sample: str) -> bool:
-    writing = script(code) or "Latn"
+    letter = _letter_of(script(code) or "Latn")
+    return letter is None or bool(letter.search(sample))
+
+
+@cache
+def _letter_of(writing: str) -> regex.Pattern[str] | None:
     try:
-        return bool(regex.search(_SCRIPTS.get(writing, rf"\p{{Script={writing}}}"), sample))
+        return regex.compile(_SCRIPTS.get(writing, rf"\p{{Script={writing}}}"))
     except regex.error:  # a script that Unicode has under another name
-        return True
+        return None
