@@ -11,6 +11,7 @@ from dragoman.formats.slots import Slot
 
 CHARSET = re.compile(r'(?i)"Content-Type: ?text/plain; ?charset=([\w.:-]{1,40})')
 
+_NOT_PO = "not PO as gettext writes it; msgcat can tidy it, or say what is wrong"
 _MOST_FORMS = 10  # no language has more than six, and each one repeats the translation
 _POSITIONAL = {f"{name}-format" for name in ("c", "objc", "php", "perl", "ruby", "javascript", "java-printf")}
 _MSGID = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*msgid[ \t]")
@@ -32,7 +33,7 @@ def slots(source: str) -> list[Slot]:
     line_end = re.search(r"\r\n?|\n", source)
     write = partial(_write, line_end[0] if line_end else "\n")
     if len(entries) != len(starts) or (not entries and source.strip() and not source.lstrip().startswith("#")):
-        raise InputError("it is not PO as gettext writes it; msgcat can tidy it, or say what is wrong")
+        raise InputError(f"it is {_NOT_PO}")
     for entry, start, end in zip(entries, starts, [*starts[1:], len(source)], strict=False):
         if len(entry.msgstr_plural) > _MOST_FORMS or source.count("\nmsgstr", start, end) > _MOST_FORMS:
             raise InputError(f"an entry has more than {_MOST_FORMS} plural forms")
@@ -56,7 +57,7 @@ def _entries(source: str) -> list[polib.POEntry]:
     except (OSError, ValueError, IndexError) as error:
         line = re.search(r"\(line (\d+)\)", str(error))
         place = f"line {min(int(line[1]) - 2, len(source.splitlines()))} is" if line else "it is"
-        raise InputError(f"{place} not PO as gettext writes it; msgcat can tidy it, or say what is wrong") from None
+        raise InputError(f"{place} {_NOT_PO}") from None
     return list(catalogue)[:-1]
 
 

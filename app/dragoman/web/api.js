@@ -9,7 +9,7 @@ export class ApiError extends Error {
   }
 }
 
-let key = null;
+export let key = null;
 
 export function useKey(value) {
   key = value;

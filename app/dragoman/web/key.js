@@ -8,11 +8,9 @@ const form = byId("key-form");
 const field = byId("key");
 const forget = byId("key-forget");
 
-let key = storedKey.read();
-api.useKey(key);
+api.useKey(storedKey.read());
 
-function keep(value) {
-  key = value;
+function keep(key) {
   api.useKey(key);
   storedKey.write(key);
 }
@@ -20,8 +18,8 @@ function keep(value) {
 export function askForKey() {
   form.hidden = false;
   forget.hidden = true;
-  field.setAttribute("aria-invalid", Boolean(key));
-  byId("key-note").textContent = key
+  field.setAttribute("aria-invalid", Boolean(api.key));
+  byId("key-note").textContent = api.key
     ? "The server refused that key."
     : "This server needs one. It is kept only until you close this tab.";
 }
@@ -31,11 +29,11 @@ export async function checkKey(pair) {
   const refusal = await api.translate({ q: [], ...pair }).then(() => null, (error) => error.status);
   if (refusal === 403) {
     askForKey();
-    if (!byId("text").value || key) field.select();
+    if (!byId("text").value || api.key) field.select();
     return false;
   }
   form.hidden = true;
-  forget.hidden = !key;
+  forget.hidden = !api.key;
   field.value = "";
   return true;
 }
