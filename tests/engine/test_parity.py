@@ -19,20 +19,23 @@ from tests.support.checkpoints import CORPUS, phrases
 from tests.support.zoo import SPECIMENS, TINY, export
 
 TEXTS = [*phrases(22), CORPUS[4], CORPUS[22]]
+# A tiny model is so sure of phrases like those it was trained on that a dropped mask may change none of its tokens.
+# On whole sentences it wavers, and the same fault changes several outputs.
+TELLING_TEXTS = [*TEXTS, *CORPUS[:4], *CORPUS[5:22], " ".join(CORPUS[:4])]
 MAX_TOKENS = 30
 
 
 def expected_tokens(zoo, name):
-    expected = [zoo.reference(name).tokens(SPECIMENS[name].prompt + text, MAX_TOKENS) for text in TEXTS]
-    assert len(set(map(tuple, expected))) >= 0.75 * len(TEXTS), "outputs must depend on inputs"
+    expected = [zoo.reference(name).tokens(SPECIMENS[name].prompt + text, MAX_TOKENS) for text in TELLING_TEXTS]
+    assert len(set(map(tuple, expected))) >= 0.75 * len(expected), "outputs must depend on inputs"
     assert len(set(map(len, expected))) >= 6, "outputs must end at different lengths"
     return expected
 
 
-def load(bundle, name, threads=2):
+def load(bundle, name, threads=2, texts=TEXTS):
     model = Model(open_bundle(bundle), threads)
     pair = next(pair for pair in model.manifest.pairs if (pair.source, pair.target) == ("en", SPECIMENS[name].target))
-    return model, [Task(model.source_ids(text, pair), MAX_TOKENS, pair.forced) for text in TEXTS]
+    return model, [Task(model.source_ids(text, pair), MAX_TOKENS, pair.forced) for text in texts]
 
 
 def alone(model, tasks):
@@ -61,7 +64,7 @@ def joining(model, tasks):
 
 @pytest.mark.parametrize("name", TINY)
 def test_tiny_models_equal_transformers(zoo, name):
-    model, tasks = load(zoo.bundle(name), name)
+    model, tasks = load(zoo.bundle(name), name, texts=TELLING_TEXTS)
     expected = expected_tokens(zoo, name)
     assert alone(model, tasks) == expected
     assert together(model, tasks) == expected
@@ -176,6 +179,6 @@ def test_a_fault_breaks_parity_and_fails_the_export(zoo, tmp_path, monkeypatch, 
     assert "verification failed" in capsys.readouterr().err
 
     assert export(checkpoint, tmp_path / "bundle", "--precision", "fp32", "--skip_test") == 0
-    model, tasks = load(tmp_path / "bundle", "marian", threads=1)
+    model, tasks = load(tmp_path / "bundle", "marian", threads=1, texts=TELLING_TEXTS)
     with closing(Scheduler([model], 1)) as scheduler:
         assert [outcome[0].tokens for outcome in scheduler.submit(model, tasks).result()] != expected

@@ -2,6 +2,8 @@
 
 Random weights emit one token for ever, which hides mask and position faults. So each model is trained for a few
 seconds to copy its input, and its output then depends on every source token and on its own position.
+
+Training rounds differently on each kind of CPU, so the weights differ too: no test may rely on one model's luck.
 """
 
 import io
@@ -54,7 +56,7 @@ def load_tokenizer(folder, **options):
 
 def train(model, tokenizer, prefixes=("",), steps=200, batch=24):
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # quicker at this size, and the same on every machine
+    torch.set_num_threads(1)  # quicker at this size
     optimiser = torch.optim.Adam(model.parameters(), lr=4e-3)
     for step in range(steps):
         texts, prefix = phrases(batch, seed=1000 + step, longest=4), prefixes[step % len(prefixes)]
@@ -120,8 +122,11 @@ def _marian_model(tokenizer, target_size=None, width=48, **options):
 
 
 def _favour_pad(model):
-    """As in OPUS-MT, where only the ban keeps the pad token out of translations."""
-    model.final_logits_bias[0, model.config.pad_token_id] += 9
+    """As in OPUS-MT, where only the ban keeps the pad token out of translations.
+
+    It takes so much of the probability that renormalising after the ban changes many of beam search's outputs.
+    """
+    model.final_logits_bias[0, model.config.pad_token_id] += 15
 
 
 def _write_marian_tokenizer(folder, vocabulary, **settings):
@@ -164,7 +169,7 @@ def make_marian_opus(folder, tokenizer_folder):
         shutil.copyfile(tokenizer_folder / name, folder / name)
     tokenizer = load_tokenizer(folder)
     model = _marian_model(tokenizer, width=32, activation_function="relu")
-    train(model, tokenizer, [">>por<< ", ">>pob<< "], steps=120, batch=12).save_pretrained(folder)
+    train(model, tokenizer, [">>por<< ", ">>pob<< "], steps=300, batch=12).save_pretrained(folder)
 
 
 def make_mt5(folder):
