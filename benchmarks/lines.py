@@ -14,16 +14,17 @@ import srt
 
 from benchmarks.compare import chrf
 from dragoman import plans
-from dragoman.formats.file import Format
+from dragoman.formats.common.file import Format
+from dragoman.formats.common.text_file import TextFile
+from dragoman.formats.plain.reader import plain_document
 from dragoman.formats.registry import FORMATS
-from dragoman.formats.text_file import TextFile
 from dragoman.service.requests import TranslationOptions
 from dragoman.service.service import Service
 from dragoman.settings import DEFAULT_MAX_DEPTH, Settings
 
 _SENTENCES_IN_A_PARAGRAPH = 5
 _SUBTITLE_WIDTH, _PROSE_WIDTH = 42, 72
-_LINE_BY_LINE = Format((".txt",), "text/plain", syntax="text")
+_LINE_BY_LINE = Format((".txt",), "text/plain", lambda source, max_depth: plain_document(source))
 
 Translate = Callable[[str, Format], str]
 

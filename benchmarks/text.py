@@ -16,11 +16,11 @@ from dragoman import TooLargeError, Translator, plans
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.model import load_model
 from dragoman.engine.pool.leases import PooledModel
+from dragoman.formats.html.reader import html_document
+from dragoman.formats.plain.reader import plain_document
 from dragoman.service.adapter import ModelAdapter
 from dragoman.service.routing import ModelRouter
 from dragoman.text.masking.glossary import Glossary
-from dragoman.text.readers.html import html_document
-from dragoman.text.readers.plain import plain_document
 from dragoman.text.sentences.query import Draft
 from dragoman.text.translate import TranslationContext, translate_documents
 

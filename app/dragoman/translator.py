@@ -11,11 +11,11 @@ from typing import Any, Self, overload
 from dragoman import plans
 from dragoman.errors import UnavailableError
 from dragoman.formats.registry import open_file
+from dragoman.formats.strings import reader_for
 from dragoman.results import Score, TranslatedFile, Translation
 from dragoman.service.requests import FileOptions, ScoreRequest, TranslateRequest, validate
 from dragoman.service.service import Service
 from dragoman.settings import DEFAULT_CACHE_SIZE, DEFAULT_MAX_DEPTH, DEFAULT_RESCAN, Kernels, ModelSettings
-from dragoman.text.readers.syntaxes import reader_for
 
 __all__ = ["Translator"]
 

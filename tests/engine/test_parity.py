@@ -13,7 +13,7 @@ from dragoman.engine.backends.stock import StockBackend
 from dragoman.engine.backends.stock_state import StockDecoderState
 from dragoman.engine.model import load_model
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.engine.scheduling.jobs import Job, QueuedTask
+from dragoman.engine.scheduling.queue import Job, QueuedTask
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman_export.families import marian

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.formats.registry import FORMATS
-from dragoman.text.readers.syntaxes import reader_for
+from dragoman.formats.subtitles import SRT
 from dragoman.text.sentences.query import Draft
 from tests.support.stand_in import Everything, copying, draft, mangling, shouting, translate, translate_file
 
@@ -200,7 +200,7 @@ def test_text_that_never_ends_is_still_worked_through_in_parts(cue):
 
 
 def test_a_cue_of_endless_lines_is_read_in_sections():
-    sections = list(reader_for("srt cue", 512)("and then we went on\n" * 5000))
+    sections = list(SRT.reader(512)("and then we went on\n" * 5000))
     assert max(len(passage.text) for section in sections for passage in section.passages) < 5000
 
 
@@ -229,13 +229,13 @@ def test_breaks_beside_other_marks(cue, expected):
 
 def test_a_glossary_term_may_run_over_two_cues():
     (slot,) = FORMATS["srt"].slots(subtitles("a.srt", ["Open the red", "door right now."]))
-    text, _ = translate(slot.text, shouting, read=reader_for("srt cue", 512), glossary={"red door": "Rot\0tür"})
+    text, _ = translate(slot.text, shouting, read=SRT.reader(512), glossary={"red door": "Rot\0tür"})
     assert slot.write(text) == "OPÉN THÉ Rottür\n\n2\n00:00:02,100 --> 00:00:04,100\nRIGHT NOW."
 
 
 def test_the_second_model_of_a_pivot_gets_the_whole_sentence_too():
     (slot,) = FORMATS["srt"].slots(subtitles("a.srt", ["Please turn the light...", "...off when you leave."]))
-    options = {"read": reader_for("srt cue", 512), "vocabulary": Everything()}
+    options = {"read": SRT.reader(512), "vocabulary": Everything()}
     translate(translate(slot.text, LIGHT, **options)[0], shouting, asked=(asked := []), **options)
     assert asked == [["Bitte mach das Licht aus wenn du gehst."]]
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.formats.registry import FORMATS
-from dragoman.text.readers.syntaxes import reader_for
+from dragoman.formats.strings import reader_for
 from tests.support.stand_in import copying, draft, first_queries, mangling, shouting, translate, translate_file, words
 
 SENTENCES = [
@@ -18,7 +18,7 @@ SENTENCES = [
     "The town will pay for the first half of the work.",
 ]
 PROSE = " ".join(SENTENCES)
-READ = reader_for(FORMATS["text"].syntax, 512)
+READ = FORMATS["text"].reader(512)
 
 UNWRAPPED = {
     "list": "Things to buy for the long weekend at the lake:\nmilk and eggs\nbread\nsome apples for the children.",

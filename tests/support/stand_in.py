@@ -3,13 +3,12 @@
 import re
 
 from dragoman import plans
+from dragoman.formats.html.reader import html_document
+from dragoman.formats.plain.reader import plain_document
 from dragoman.formats.registry import open_file
 from dragoman.service.files import translate_slots
 from dragoman.settings import DEFAULT_MAX_DEPTH
 from dragoman.text.masking.glossary import Glossary
-from dragoman.text.readers.html import html_document
-from dragoman.text.readers.plain import plain_document
-from dragoman.text.readers.syntaxes import reader_for
 from dragoman.text.sentences.query import AlignmentLink, Draft
 from dragoman.text.translate import TranslationContext, translate_documents
 
@@ -108,7 +107,7 @@ def translate(
 def translate_file(name, content, model, asked=None, *, target="de", warnings=None):
     """Text for text, and bytes for bytes. `warnings` is a list to add those to."""
     file = open_file(name, content.encode() if isinstance(content, str) else content)
-    read = reader_for(file.format.syntax, DEFAULT_MAX_DEPTH)
+    read = file.format.reader(DEFAULT_MAX_DEPTH)
     context = TranslationContext("en", target, StandIn(Everything(), model, asked), Glossary({}))
     output, found = plans.run(
         translate_slots(file, target, lambda texts: translate_documents(map(read, texts), context))

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dragoman.formats.catalogues.messages.reader import message_document
+from dragoman.formats.plain.reader import plain_document
 from dragoman.text.checking.numbers import invents_number, loses_currency
-from dragoman.text.readers.message import message_document
-from dragoman.text.readers.plain import plain_document
 from dragoman.text.sentences.query import Draft
 from tests.support.stand_in import Everything, Latin, draft, first_queries, shouting, translate, translating, words
 

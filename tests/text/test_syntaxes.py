@@ -2,9 +2,9 @@
 
 import pytest
 
+from dragoman.formats.catalogues.messages.reader import message_document
+from dragoman.formats.markdown.reader import markdown_document
 from dragoman.text.checking.numbers import invents_number
-from dragoman.text.readers.markdown import markdown_document
-from dragoman.text.readers.message import message_document
 from tests.support.stand_in import first_queries, shouting, translate
 
 

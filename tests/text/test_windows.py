@@ -12,15 +12,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman import plans
+from dragoman.formats.common import markup
+from dragoman.formats.html import lexer as html_lexer
+from dragoman.formats.html import reader as html
+from dragoman.formats.plain import reader as plain
+from dragoman.formats.registry import FORMATS
+from dragoman.formats.strings import reader_for
+from dragoman.formats.xml import reader as xml
 from dragoman.text import packed
 from dragoman.text import translate as translate_module
 from dragoman.text.masking.glossary import Glossary
-from dragoman.text.readers import html, html_lexer, markup, plain, xml
-from dragoman.text.readers.syntaxes import reader_for
 from dragoman.text.sentences.query import Draft
 from dragoman.text.translate import TranslationContext, translate_documents
 from tests.support.stand_in import Latin, StandIn, mangling, shouting, translate
 
+READERS = {
+    **{syntax: reader_for(syntax, 512) for syntax in ("text", "html", "xml")},
+    "xml file": FORMATS["xml"].reader(512),
+    "markdown": FORMATS["markdown"].reader(512),
+    "message": FORMATS["json"].reader(512),
+    "runs": FORMATS["docx"].reader(512),
+    "srt cue": FORMATS["srt"].reader(512),
+}
 FRAGMENTS = {
     "text": ["The end. ", "the house", "\n", "\n", "\r\n", "```\n", "~~~\n", "  ", "- ", "{a} ", "出口\n", "`x`"],
     "html": [
@@ -102,7 +115,7 @@ def erratic(query):
 @given(data=st.data(), size=st.integers(1, 40))
 def test_the_cuts_change_nothing(syntax, data, size):
     source = "".join(data.draw(st.lists(st.sampled_from(FRAGMENTS[syntax]), min_size=5, max_size=40)))
-    run = partial(translate, source, erratic, read=reader_for(syntax, 512), glossary={"the house": "Bude"})
+    run = partial(translate, source, erratic, read=READERS[syntax], glossary={"the house": "Bude"})
     text, warnings = run()
     with tiny_windows(size):
         text_in_windows, warnings_in_windows = run()
@@ -135,7 +148,7 @@ def test_reading_runs_ahead_of_a_busy_model_but_only_so_far(syntax):
             yield section
 
     context = TranslationContext("en", "de", Busy(Latin(), None, None), Glossary({}))
-    plan = translate_documents([watched(reader_for(syntax, 512)(LONG_DOCUMENTS[syntax]))], context)
+    plan = translate_documents([watched(READERS[syntax](LONG_DOCUMENTS[syntax]))], context)
     assert isinstance(next(step for step in plan if not isinstance(step, plans.Pause)), plans.Wait)
     assert len(asked) > 1
     assert 0 < "".join(read).count("house") < 2000
@@ -174,7 +187,7 @@ HUGE_PARAGRAPHS = {
 
 @pytest.mark.parametrize("syntax", HUGE_PARAGRAPHS)
 def test_a_huge_paragraph_is_put_together_with_pauses_and_reads_as_its_sentences_do(syntax):
-    sentence, read, pauses = HUGE_PARAGRAPHS[syntax], reader_for(syntax, 512), []
+    sentence, read, pauses = HUGE_PARAGRAPHS[syntax], READERS[syntax], []
 
     def counting(section, translations):
         rendering = section.render(translations)
@@ -204,7 +217,7 @@ def test_a_long_run_without_tags_is_escaped_as_one(source, monkeypatch):
 
 
 def test_a_huge_line_of_a_cue_shares_no_passage():
-    sections = reader_for("srt cue", 512)("the house\n" + "the end " * 6000 + "\nthe house")
+    sections = READERS["srt cue"]("the house\n" + "the end " * 6000 + "\nthe house")
     assert [len(passage.text) for section in sections for passage in section.passages] == [9, 47_999, 9]
 
 

@@ -20,7 +20,7 @@ from dragoman.api.plan_runner import run_plan
 from dragoman.api.state import state_of
 from dragoman.api.uploads import result_of
 from dragoman.errors import BundleError, DragomanError, InputError, UnavailableError, check_limit
-from dragoman.formats.file import File
+from dragoman.formats.common.file import File
 from dragoman.formats.unsupported import ZIP_SIGNATURE
 from dragoman.languages import language_only
 from dragoman.results import Translation

@@ -11,7 +11,7 @@ from pydantic import Field, WithJsonSchema
 
 from dragoman.api.body import Upload
 from dragoman.errors import InputError, TooLargeError, check_limit
-from dragoman.formats.file import File
+from dragoman.formats.common.file import File
 from dragoman.formats.registry import EXTENSIONS, open_file
 from dragoman.results import TranslatedFile
 from dragoman.settings import Settings

@@ -3,21 +3,23 @@
 import argparse
 import signal
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from dragoman import plans
 from dragoman.cli.flags import add_settings, read_settings
-from dragoman.cli.lazy_service import LazyService
 from dragoman.cli.output import STANDARD_INPUT, check_output, write_output
-from dragoman.cli.project.changes import without_update
-from dragoman.cli.project.jobs import TARGET, Target, read_targets
-from dragoman.cli.project.run import Project, Run
-from dragoman.cli.project.summary import Summary, fuzzy_note
+from dragoman.cli.progress import Progress
 from dragoman.errors import DragomanError, InputError
-from dragoman.formats.catalogue_file import CatalogueFile
+from dragoman.formats.catalogues.file import CatalogueFile
 from dragoman.formats.glossary import read_glossary
 from dragoman.formats.registry import FORMATS, open_file
 from dragoman.languages import canonical
+from dragoman.localisation.assignments import TARGET, Target, read_targets
+from dragoman.localisation.changes import without_update
+from dragoman.localisation.lazy_service import LazyService
+from dragoman.localisation.run import Project, Run
+from dragoman.localisation.summary import Summary, fuzzy_note
 from dragoman.service.requests import FileOptions, validate
 
 
@@ -51,13 +53,14 @@ def _run(arguments: argparse.Namespace) -> None:
         check_output(arguments.output, arguments.file)
     if not is_stream:
         Path(arguments.file).stat()  # so that a mistyped path is one error, and not one for each target
-    with LazyService(read_settings(arguments)) as service:
+    settings = read_settings(arguments)
+    with closing(Progress()) as progress, LazyService(settings, progress) as service:
         targets = targets or read_targets([service.target_of(common)])
         options = {target: _options_for(target, common, arguments.glossary) for target in targets}
         if is_project:
-            _translate_project(arguments, options, service)
+            _translate_project(arguments, options, service, progress)
         else:
-            _translate_one(arguments, options[targets[0]], service)
+            _translate_one(arguments, options[targets[0]], service, progress)
 
 
 def _options_for(target: Target, common: FileOptions, glossary: Path | None) -> FileOptions:
@@ -75,24 +78,26 @@ def _options_for(target: Target, common: FileOptions, glossary: Path | None) -> 
     return options
 
 
-def _translate_project(arguments: argparse.Namespace, options: dict[Target, FileOptions], service: LazyService) -> None:
-    project, summary = (
-        Project(Path(arguments.file), arguments.output, options, arguments.update, arguments.keep),
-        Summary(),
-    )
+def _translate_project(
+    arguments: argparse.Namespace, options: dict[Target, FileOptions], service: LazyService, progress: Progress
+) -> None:
+    project = Project(Path(arguments.file), arguments.output, options, arguments.update, arguments.keep)
+    summary = Summary()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what was written is remembered
     try:
         Run(project, service, summary).run()
     finally:
         signal.signal(signal.SIGTERM, previous)
-        service.hide_progress()
+        progress.close()
         for line in summary.lines():
             print(line, file=sys.stderr)
     if summary.failures:
         raise DragomanError("not every file was translated; the lines above say why")
 
 
-def _translate_one(arguments: argparse.Namespace, options: FileOptions, service: LazyService) -> None:
+def _translate_one(
+    arguments: argparse.Namespace, options: FileOptions, service: LazyService, progress: Progress
+) -> None:
     is_stream = arguments.file == STANDARD_INPUT
     name, source = (
         ("the input", sys.stdin.buffer.read()) if is_stream else (arguments.file, Path(arguments.file).read_bytes())
@@ -104,7 +109,7 @@ def _translate_one(arguments: argparse.Namespace, options: FileOptions, service:
         change = without_update(file, options.target, arguments.keep)
         file, notes = change.file or file, [fuzzy_note(change.fuzzy)] if change.fuzzy else []
     content, warnings = plans.run(service.translate_file(file, options))
-    service.hide_progress()
+    progress.close()
     for note in [*map(str, warnings), *notes]:
         _warn(note)
     write_output(arguments.output, content)

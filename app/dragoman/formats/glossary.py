@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.plurals import locale_of
-from dragoman.formats.encoding import decode
+from dragoman.formats.common.encoding import decode
 from dragoman.formats.unsupported import ZIP_SIGNATURE
 from dragoman.languages import canonical, language_only, matches
 

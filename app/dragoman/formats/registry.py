@@ -4,44 +4,30 @@ import re
 from pathlib import PurePath
 
 from dragoman.errors import InputError
-from dragoman.formats import html, subtitles, text, xml_tree
-from dragoman.formats.catalogue_file import CatalogueFile
-from dragoman.formats.catalogues import android, apple, json_locale, po, po_header, properties, xliff, yaml_locale
-from dragoman.formats.file import File, Format
-from dragoman.formats.text_file import TextFile
+from dragoman.formats import html, markdown, office, plain, subtitles, xml
+from dragoman.formats.catalogues import android, apple, json_locale, po, properties, xliff, yaml_locale
+from dragoman.formats.catalogues.file import CatalogueFile, CatalogueFormat
+from dragoman.formats.common.file import File, Format
+from dragoman.formats.common.text_file import TextFile
 from dragoman.formats.unsupported import ZIP_SIGNATURE, refuse_unsupported
 
-_OFFICE = "application/vnd.openxmlformats-officedocument"
-
-FORMATS = {
-    "text": Format((".txt",), "text/plain", syntax="wrapped text", slots=text.slots),
-    "markdown": Format((".md", ".markdown", ".mdx"), "text/markdown", syntax="markdown"),
-    "html": Format((".html", ".htm", ".xhtml"), "text/html", syntax="html", charset_spans=html.charset_spans),
-    "xml": Format((".xml",), "application/xml", syntax="xml file", charset_spans=xml_tree.charset_spans),
-    "srt": Format((".srt",), "application/x-subrip", syntax="srt cue", slots=subtitles.srt_slots),
-    "vtt": Format((".vtt",), "text/vtt", syntax="vtt cue", slots=subtitles.vtt_slots),
-    "po": Format(
-        (".po", ".pot"), "text/x-gettext-translation", "message", charset_spans=po_header.charset_spans, catalogue=po
-    ),
-    "json": Format((".json", ".jsonc", ".arb"), "application/json", "message", catalogue=json_locale.JSON),
-    "yaml": Format((".yml", ".yaml"), "application/yaml", "message", catalogue=yaml_locale.YAML),
-    "xliff": Format(
-        (".xlf", ".xliff"), "application/xliff+xml", "message", charset_spans=xml_tree.charset_spans, catalogue=xliff
-    ),
-    "android": Format(
-        (), "application/xml", "message", charset_spans=xml_tree.charset_spans, catalogue=android.ANDROID
-    ),
-    "strings": Format((".strings",), "text/plain", "message", catalogue=apple.STRINGS),
-    "properties": Format(
-        (".properties",),
-        "text/plain",
-        "message",
-        catalogue=properties.PROPERTIES,
-        for_legacy_reader=properties.in_ascii,
-    ),
-    "docx": Format((".docx",), f"{_OFFICE}.wordprocessingml.document", syntax="runs"),
-    "pptx": Format((".pptx",), f"{_OFFICE}.presentationml.presentation", syntax="runs"),
-    "xlsx": Format((".xlsx",), f"{_OFFICE}.spreadsheetml.sheet", syntax="runs"),
+FORMATS: dict[str, Format] = {
+    "text": plain.TEXT,
+    "markdown": markdown.MARKDOWN,
+    "html": html.HTML,
+    "xml": xml.XML,
+    "srt": subtitles.SRT,
+    "vtt": subtitles.VTT,
+    "po": po.PO,
+    "json": json_locale.JSON,
+    "yaml": yaml_locale.YAML,
+    "xliff": xliff.XLIFF,
+    "android": android.ANDROID,
+    "strings": apple.STRINGS,
+    "properties": properties.PROPERTIES,
+    "docx": office.DOCX,
+    "pptx": office.PPTX,
+    "xlsx": office.XLSX,
 }
 EXTENSIONS = [extension for file_format in FORMATS.values() for extension in file_format.extensions]
 
@@ -78,4 +64,5 @@ def open_file(
 
 
 def _text_file(name: str, content: bytes, file_format: Format, encoding: str | None) -> TextFile:
-    return (CatalogueFile if file_format.catalogue else TextFile)(name, content, file_format, encoding)
+    kind = CatalogueFile if isinstance(file_format, CatalogueFormat) else TextFile
+    return kind(name, content, file_format, encoding)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dragoman.formats.file import File
-from dragoman.formats.slots import Part, Slot
-from dragoman.formats.writer import FileWriter
+from dragoman.formats.common.file import File
+from dragoman.formats.common.slots import Part, Slot
+from dragoman.formats.common.writer import FileWriter
 from dragoman.plans import PAUSE, Pause, Plan, overlap
 from dragoman.results import FileWarning
 from dragoman.text.findings import DocumentTranslation

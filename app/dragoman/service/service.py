@@ -12,7 +12,8 @@ from dragoman.engine.pool.memory import MEGABYTE, available_memory
 from dragoman.engine.pool.pool import ModelPool
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.errors import InputError
-from dragoman.formats.file import File
+from dragoman.formats.common.file import File
+from dragoman.formats.strings import guess_syntax, reader_for
 from dragoman.languages import source_matches
 from dragoman.plans import PAUSE, Plan
 from dragoman.results import FileWarning, Score, TranslatedFile, Translation, WarningCode
@@ -28,7 +29,6 @@ from dragoman.service.routing import ModelRouter, Routing
 from dragoman.service.served_models import ServedModels
 from dragoman.settings import ModelSettings
 from dragoman.text.document import Reader
-from dragoman.text.readers.syntaxes import guess_syntax, reader_for
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ class Service:
         self, file: File, options: TranslationOptions, routing: Routing, max_depth: int
     ) -> Plan[TranslatedFile]:
         """A file has one language, which its strings tell better together than one by one."""
-        read = reader_for(file.format.syntax, max_depth)
+        read = file.format.reader(max_depth)
         source, _ = yield from self._source_of(file.texts(routing.target), read, routing)
         if (chain := routing.chains.get(source)) is None:
             remedy = "" if options.model else self.model_router.how_to_add(source, routing.target)

@@ -1,4 +1,4 @@
-from dragoman.engine.scheduling.jobs import Capacity, Job, JobQueue
+from dragoman.engine.scheduling.queue import Capacity, Job, JobQueue
 from dragoman.engine.task import Task
 
 PLENTY = Capacity(rows=100, tokens=10_000)

@@ -12,7 +12,7 @@ import polib
 import pytest
 import yaml
 
-from dragoman.formats.catalogues.po_entries import quoted
+from dragoman.formats.catalogues.po.entries import quoted
 from dragoman.formats.registry import open_file
 from tests.support.programs import needs
 from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words

@@ -7,9 +7,10 @@ import re
 import docx
 import pytest
 
-from dragoman.formats import writer, xml_tree
+from dragoman.formats.common import writer
 from dragoman.formats.office import package
 from dragoman.formats.registry import open_file
+from dragoman.formats.xml import tree as xml_tree
 from tests.support.office import field, members, report, run, word_file, zipped
 from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words
 

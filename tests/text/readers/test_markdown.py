@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman import TooLargeError
-from dragoman.text.readers.markdown import markdown_document
+from dragoman.formats.markdown.reader import markdown_document
 from dragoman.text.sentences.query import Draft
 from tests.support.stand_in import Everything, copying, first_queries, mangling, shouting, translate
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from dragoman.text.readers.markdown import markdown_document
+from dragoman.formats.markdown.reader import markdown_document
 from tests.support.stand_in import Everything, translate, translating
 
 GERMAN = translating(red="rot", house="Haus", Haus="maison")

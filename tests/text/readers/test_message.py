@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from icu4py.messageformat import MessageFormat
 
-from dragoman.text.readers.accelerators import find_accelerator
-from dragoman.text.readers.message import message_document
+from dragoman.formats.catalogues.messages.accelerators import find_accelerator
+from dragoman.formats.catalogues.messages.reader import message_document
 from dragoman.text.sentences.query import Draft
 from tests.support.stand_in import Everything, copying, draft, first_queries, shouting, translate, translating, words
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman import TooLargeError
-from dragoman.text.readers.markup import TagRules
-from dragoman.text.readers.xml import xml_document
+from dragoman.formats.common.markup import TagRules
+from dragoman.formats.xml.reader import xml_document
 from tests.support.stand_in import copying, first_queries, mangling, shouting, translate
 
 PARTS = "<par>The firm had been </par><par>at work.</par>"

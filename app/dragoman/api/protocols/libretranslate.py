@@ -12,10 +12,10 @@ from dragoman.api.call import StoredGlossary, accept
 from dragoman.api.state import state_of
 from dragoman.api.wire_protocol import API_KEY, DEEPL_KEY, ErrorAnswer, WireProtocol
 from dragoman.errors import InputError
+from dragoman.formats.strings import reader_for
 from dragoman.languages import canonical, matches
 from dragoman.results import TranslationWarning
 from dragoman.service.requests import Texts, TranslateRequest, validate
-from dragoman.text.readers.syntaxes import reader_for
 
 LIBRETRANSLATE = WireProtocol(ErrorAnswer, key_places=(API_KEY, DEEPL_KEY))
 router = LIBRETRANSLATE.router("Translation")

@@ -13,7 +13,7 @@ from dragoman.api.call import StoredGlossary, accept
 from dragoman.api.uploads import FileField, download, open_upload, upload_of
 from dragoman.api.wire_protocol import NATIVE
 from dragoman.errors import check_limit
-from dragoman.formats.file import File
+from dragoman.formats.common.file import File
 from dragoman.formats.registry import FORMATS
 from dragoman.results import Score
 from dragoman.service.requests import FileOptions, ScoreRequest, validate

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dragoman.bundle.manifest import Manifest
 from dragoman.engine.backends.interface import Sessions, SourceCache
 from dragoman.engine.model import Model
-from dragoman.engine.scheduling.jobs import Capacity, QueuedTask
+from dragoman.engine.scheduling.queue import Capacity, QueuedTask
 from dragoman.engine.search.beam import BeamSearch
 from dragoman.engine.search.greedy import GreedySearch
 from dragoman.engine.search.interface import Search

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dragoman.engine.model import Model
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.engine.scheduling.jobs import JobQueue, QueuedTask
+from dragoman.engine.scheduling.queue import JobQueue, QueuedTask
 from dragoman.errors import UnavailableError
 
 # A step on a few rows costs about as much as on one, since reading the weights dominates. Up to this many rows, one

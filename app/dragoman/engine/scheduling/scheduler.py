@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dragoman.engine.model import Model
 from dragoman.engine.monitor import Monitor
-from dragoman.engine.scheduling.jobs import Job, QueuedTask
 from dragoman.engine.scheduling.lane import Lane
+from dragoman.engine.scheduling.queue import Job, QueuedTask
 from dragoman.engine.scheduling.thread_budget import ThreadBudget
 from dragoman.engine.task import Outcome, Task
 from dragoman.errors import UnavailableError

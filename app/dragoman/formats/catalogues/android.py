@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from dragoman.formats import xml_tree
+from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.inline_xml import InlineXml, Role
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits
-from dragoman.formats.slots import Edit, UnwritableError
-from dragoman.formats.xml_tree import Element, with_attribute
+from dragoman.formats.common.slots import Edit, UnwritableError
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element, with_attribute
 
 _RESOURCES = ("string", "string-array", "plurals")
 _REFERENCE = re.compile(r"\s*+[@?]")
@@ -121,4 +122,10 @@ def _carried(source: str, existing: str) -> Iterator[Edit]:
         )
 
 
-ANDROID = Monolingual(_values, _edits, _carried, positional=True)
+# It has no extension of its own, since the root element tells it from other XML.
+ANDROID = CatalogueFormat(
+    (),
+    "application/xml",
+    catalogue=Monolingual(_values, _edits, _carried, positional=True),
+    charset_spans=xml_tree.charset_spans,
+)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dragoman.errors import InputError, one_line
+from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 
 _TOKEN = re.compile(
@@ -37,4 +38,4 @@ def _write(translation: str) -> str:
     return f'"{translation.translate(_ESCAPES)}"'
 
 
-STRINGS = Monolingual(_values, positional=True)
+STRINGS = CatalogueFormat((".strings",), "text/plain", catalogue=Monolingual(_values, positional=True))

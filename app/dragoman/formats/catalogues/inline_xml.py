@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from dragoman.formats import xml_tree
-from dragoman.formats.slots import UnwritableError
-from dragoman.formats.xml_tree import Element
+from dragoman.formats.common.slots import UnwritableError
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element
 
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(?P<data>.*?)\]\]>|(?P<aside><!--.*?-->|<\?.*?\?>)|[^<]++", re.DOTALL)
 _ONE_SECTION = re.compile(r"(\s*+)<!\[CDATA\[(?:(?!\]\]>).)*+\]\]>(\s*+)", re.DOTALL)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import regex
 
 from dragoman.errors import InputError
+from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.keys import is_setting, key_within
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural
-from dragoman.formats.slots import Edit
+from dragoman.formats.common.slots import Edit
 
 _TOKEN = regex.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*+:)?|[\[\]{}]|[^\s,"\[\]{}]++')
 # Strict JSON has no comments, so these keys stand in for them. ARB and MediaWiki keep notes for translators under @.
@@ -115,4 +116,4 @@ def _spell(source: str, value: Value, stem: str, rest: str, category: str, text:
     return stem + category + rest + value.spelt(source, text)
 
 
-JSON = Monolingual(_values, _edits)
+JSON = CatalogueFormat((".json", ".jsonc", ".arb"), "application/json", catalogue=Monolingual(_values, _edits))

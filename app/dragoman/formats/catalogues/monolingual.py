@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.formats.catalogue import Entry
-from dragoman.formats.catalogues.messages import message_slot
-from dragoman.formats.slots import Edit, Slot, apply_edits
+from dragoman.formats.catalogues.catalogue import Entry
+from dragoman.formats.catalogues.messages.slots import message_slot
+from dragoman.formats.common.slots import Edit, Slot, apply_edits
 
 
 class Value(NamedTuple):

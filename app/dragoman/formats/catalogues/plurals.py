@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
-from dragoman.formats.slots import Edit
+from dragoman.formats.common.slots import Edit
 from dragoman.languages import language_only
 from dragoman.text.masking.protect import PRINTF
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from dragoman.errors import InputError
+from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.keys import is_setting
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 
@@ -47,11 +48,13 @@ def _write(source: str, escape: "partial[str]", translation: str) -> str:
     return "\\" + spelt if spelt.startswith((" ", "=", ":")) else spelt
 
 
-def in_ascii(text: str) -> str:
+def _in_ascii(text: str) -> str:
     """For a file that was in Latin-1, and so is read by a program that knows no UTF-8."""
     import javaproperties  # noqa: F401  # it registers the handler
 
     return text.encode("ascii", "javapropertiesreplace").decode()
 
 
-PROPERTIES = Monolingual(_values, positional=True)
+PROPERTIES = CatalogueFormat(
+    (".properties",), "text/plain", catalogue=Monolingual(_values, positional=True), for_legacy_reader=_in_ascii
+)

@@ -3,9 +3,9 @@
 import html
 import re
 
-from dragoman.formats import xml_tree
 from dragoman.formats.office.paragraph import Fixed, Node, Paragraph, Style, Text
-from dragoman.formats.xml_tree import Element
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element
 
 _ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")  # for what XML can't hold
 _NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\x00-\x08\x0b-\x1f]")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from dragoman.formats import xml_tree
+from dragoman.formats.common.slots import Part, Slot
 from dragoman.formats.office.left_alone import left_alone
 from dragoman.formats.office.package import Package, elements
 from dragoman.formats.office.paragraph import (
@@ -16,8 +16,8 @@ from dragoman.formats.office.paragraph import (
     as_marks_within_words,
     paragraph_slots,
 )
-from dragoman.formats.slots import Part, Slot
-from dragoman.formats.xml_tree import Element, with_attribute
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element, with_attribute
 
 CHART = "drawingml.chart+xml"
 PART_TYPES = (

@@ -3,7 +3,7 @@
 import regex
 
 from dragoman.formats.office.paragraph import Fixed, Group, Node, raw_of, text_of
-from dragoman.formats.xml_tree import Element
+from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning, WarningCode
 
 FIELD_PARTS = ("w:fldChar", "w:instrText")

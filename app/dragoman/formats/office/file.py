@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from dragoman.errors import InputError
-from dragoman.formats.file import File, Format
+from dragoman.formats.common.file import File, Format
+from dragoman.formats.common.slots import Part, notice
 from dragoman.formats.office import drawing, slides, word, workbook
 from dragoman.formats.office.package import Package
-from dragoman.formats.slots import Part, notice
 from dragoman.languages import with_region
 from dragoman.plans import Plan
 from dragoman.results import WarningCode

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import regex
 
-from dragoman.formats.slots import Slot, notice
+from dragoman.formats.common.slots import Slot, notice
 from dragoman.results import WarningCode
 
 

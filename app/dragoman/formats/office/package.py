@@ -12,8 +12,8 @@ from typing import IO
 from urllib.parse import unquote
 
 from dragoman.errors import InputError, TooLargeError
-from dragoman.formats import xml_tree
-from dragoman.formats.xml_tree import Element
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element
 from dragoman.plans import PAUSE, Plan
 
 _MAX_MEMBERS = 10_000

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from dragoman.formats import xml_tree
-from dragoman.formats.slots import Slot, UnwritableError
-from dragoman.formats.xml_tree import Element
+from dragoman.formats.common.slots import Slot, UnwritableError
+from dragoman.formats.office.reader import TAG
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning
 from dragoman.text.document import Span
-from dragoman.text.readers.runs import TAG
 from dragoman.text.scripts import LETTER
 
 Raw = Sequence[str | Span]  # XML: written out, or a span of the source

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from dragoman.formats.common.slots import Part, Slot
 from dragoman.formats.office import drawing
 from dragoman.formats.office.package import Package, elements
 from dragoman.formats.office.paragraph import paragraph_slots
-from dragoman.formats.slots import Part, Slot
 
 _MAIN, _SLIDE, _NOTES = (f"presentationml.{kind}+xml" for kind in ("presentation.main", "slide", "notesSlide"))
 _COMMENTS, _MODERN_COMMENTS = "presentationml.comments+xml", "ms-powerpoint.comments+xml"

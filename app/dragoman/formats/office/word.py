@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from dragoman.formats.common.slots import Part, Slot, edit, notice
 from dragoman.formats.office import drawing
 from dragoman.formats.office.fields import FIELD_PARTS, RESULT_KEPT, field_node, fold_fields, fold_ranges, is_computed
 from dragoman.formats.office.left_alone import left_alone
@@ -19,8 +20,7 @@ from dragoman.formats.office.paragraph import (
     paragraph_slots,
     text_of,
 )
-from dragoman.formats.slots import Part, Slot, edit, notice
-from dragoman.formats.xml_tree import Element, with_attribute
+from dragoman.formats.xml.tree import Element, with_attribute
 from dragoman.languages import script
 from dragoman.results import TranslationWarning, WarningCode
 

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 
 import regex
 
+from dragoman.formats.common.slots import Part, Slot, UnwritableError, edit, notice
 from dragoman.formats.office import cell_text, drawing
 from dragoman.formats.office.left_alone import left_alone
 from dragoman.formats.office.package import Package, elements
 from dragoman.formats.office.paragraph import paragraph_slots, text_of, without_tags
-from dragoman.formats.slots import Part, Slot, UnwritableError, edit, notice
-from dragoman.formats.xml_tree import Element, escape, with_attribute
+from dragoman.formats.xml.tree import Element, escape, with_attribute
 from dragoman.results import WarningCode
 from dragoman.text.document import Span
 

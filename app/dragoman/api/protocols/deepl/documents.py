@@ -12,7 +12,7 @@ from dragoman.api.protocols.deepl.protocol import DEEPL, STORING_ERRORS, route
 from dragoman.api.protocols.deepl.request import CommonFields, checked
 from dragoman.api.uploads import FileField, download, open_upload, upload_of
 from dragoman.errors import InputError, UnavailableError
-from dragoman.formats.file import File
+from dragoman.formats.common.file import File
 from dragoman.formats.registry import format_of
 from dragoman.results import FileWarning
 from dragoman.service.cost import estimated_cost

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field
 
 from dragoman.errors import InputError
+from dragoman.formats.common.markup import TagRules
+from dragoman.formats.strings import Syntax, reader_for
 from dragoman.service.requests import Name, Texts, TranslateRequest, validate
 from dragoman.text.document import Document, Reader
-from dragoman.text.readers.markup import TagRules
-from dragoman.text.readers.syntaxes import Syntax, reader_for
 
 LISTS = ("text", "glossary_ids", "ignore_tags", "splitting_tags", "non_splitting_tags")
 

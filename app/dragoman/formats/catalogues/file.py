@@ -1,0 +1,50 @@
+"""A file of keyed messages."""
+
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+from dragoman.formats.catalogues.catalogue import Catalogue
+from dragoman.formats.catalogues.messages.reader import message_document
+from dragoman.formats.common.file import Format
+from dragoman.formats.common.slots import Part, edit
+from dragoman.formats.common.text_file import TextFile
+from dragoman.text.document import Document
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatalogueFormat(Format):
+    """A format whose slots its `catalogue` finds, by key."""
+
+    catalogue: Catalogue
+    read: Callable[[str, int], Document] = message_document
+
+
+class CatalogueFile(TextFile):
+    _skipped_keys: Collection[str] = ()
+    _is_adapted = False
+
+    @property
+    def catalogue(self) -> Catalogue:
+        assert isinstance(self.format, CatalogueFormat)
+        return self.format.catalogue
+
+    def prepared(self, text: str, skipped_keys: Collection[str], existing: Self | None = None) -> Self:
+        """The same file with an adapted text, of which these keys are not to be translated. It replaces `existing`."""
+        other = copy(self)
+        other.text, other._skipped_keys, other._is_adapted = text, skipped_keys, True
+        other._is_unicode = self._is_unicode and (not existing or existing._is_unicode)
+        return other
+
+    def texts(self, target: str) -> Iterator[str]:
+        """Those that are skipped too, since a few new ones may be too short to tell."""
+        whole = copy(self)
+        whole._skipped_keys = ()
+        return (slot.text for _, slot in whole.slots(target))
+
+    def parts(self, target: str) -> Iterator[Part]:
+        text = self.text if self._is_adapted else self.catalogue.adapt(self.text, target)
+        slots = (slot for slot in self.catalogue.slots(text, target) if slot.key not in self._skipped_keys)
+        yield Part("", text, chain([edit(0, 0, "")], slots))  # so that it is written even if it has no other

@@ -1,0 +1,66 @@
+"""What a message needs on its way to the reader and back, whichever format holds it."""
+
+from collections.abc import Callable
+from itertools import count
+
+import regex
+
+from dragoman.formats.catalogues.messages import icu
+from dragoman.formats.common.slots import Slot, UnwritableError, notice
+from dragoman.languages import canonical, matches
+from dragoman.results import WarningCode
+from dragoman.text.masking.protect import PRINTF
+
+_DIRECTIVE = regex.compile(rf"%%|%m|(?P<directive>{PRINTF})")
+_NUMBER = regex.compile(r"%%|%(\d{1,3})\$")
+_MAX_DIRECTIVES = 999
+
+
+def message_slot(slot: Slot, target: str | None, *, positional: bool) -> Slot:
+    """With the plural forms of any target, and its printf directives guarded.
+
+    `positional` says that the program takes numbered directives, such as %2$s.
+    """
+    text = icu.with_target_forms(slot.text, target) if target else slot.text
+    directives = [found["directive"] for found in _DIRECTIVE.finditer(text) if found["directive"]]
+    write = _without_new_directives(text, slot.write) if directives else slot.write
+    named = any(one[1] in "(<" for one in directives) or any(_NUMBER.findall(text))
+    if named or not 1 < len(directives) <= _MAX_DIRECTIVES:
+        return slot._replace(text=text, write=write)
+    # printf takes its arguments in order. They are numbered for the translation, which shows whether it changed that.
+    numbers = count(1)
+    numbered = _DIRECTIVE.sub(
+        lambda found: f"%{next(numbers)}${found[0][1:]}" if found["directive"] else found[0], text
+    )
+
+    def in_order(translation: str) -> str:
+        order = [int(number) for number in _NUMBER.findall(translation) if number]
+        if order == sorted(order):
+            return write(_NUMBER.sub(lambda found: "%" if found[1] else "%%", translation))
+        # A star takes an argument too, so the numbers would be wrong.
+        if not positional or "*" in "".join(directives):
+            raise UnwritableError("it reorders placeholders that can't be numbered")
+        return write(translation)
+
+    return slot._replace(text=numbered, write=in_order)
+
+
+def _without_new_directives(source: str, write: Callable[[str], str]) -> Callable[[str], str]:
+    """A model may write "5 %" for "5 percent", and printf would take that for a directive."""
+
+    def checked(translation: str) -> str:
+        if translation.count("%") > source.count("%"):
+            raise UnwritableError("it has a per cent sign that the program would take for a placeholder")
+        return write(translation)
+
+    return checked
+
+
+def other_language(declared: str, target: str) -> list[Slot]:
+    """A warning, if a file says that its translations are in another language than the target."""
+    code = canonical(declared.partition("@")[0].partition(".")[0])  # sr@latin, de_DE.UTF-8
+    if not code or matches(code, [target]):
+        return []
+    return [
+        notice(0, "", WarningCode.LANGUAGE.warning(f"the file says that it is in {code}, and the target is {target}"))
+    ]

@@ -1,0 +1,192 @@
+"""Gettext catalogues and templates. Each msgstr that is empty is filled, and its entry gets a comment that says so."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+
+from dragoman.errors import InputError
+from dragoman.formats.catalogues.catalogue import Entry
+from dragoman.formats.catalogues.messages.slots import message_slot, other_language
+from dragoman.formats.catalogues.plurals import counted_singular
+from dragoman.formats.catalogues.po import header as po_header
+from dragoman.formats.catalogues.po.entries import PoEntry, line_end_of, quoted, read_entries
+from dragoman.formats.catalogues.po.header import PluralRule
+from dragoman.formats.common.slots import Edit, Slot, apply_edits
+from dragoman.languages import canonical, language_only
+
+is_bilingual = True
+
+# A translator's comment, since msgmerge keeps those, and replaces all others with the template's.
+_MARK = "# Machine translation by Dragoman"
+_POSITIONAL = {f"{name}-format" for name in ("c", "objc", "php", "perl", "ruby", "javascript", "java-printf")}
+_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*+(?:\r\n|\r|\n)")
+_LINES = re.compile(r"[^\r\n]++")
+
+
+def _header(entries: list[PoEntry]) -> PoEntry | None:
+    return next((entry for entry in entries if entry.is_header), None)
+
+
+def _messages(entries: list[PoEntry]) -> Iterator[PoEntry]:
+    return (entry for entry in entries if entry.read.msgid)
+
+
+def adapt(text: str, target: str, also: Collection[str] = ()) -> str:
+    entries, end = read_entries(text), line_end_of(text)
+    if not entries:
+        return text
+    header, edits = _header(entries), []
+    old = header.translations[0] if header else ""
+    if _is_english_copy(old, entries, target):
+        return adapt(_as_template(text, entries, old), target)
+    has_translations = any(any(entry.translations) for entry in _messages(entries))
+    new = po_header.for_target(old, target, has_translations=has_translations)
+    if not header:
+        edits.append(Edit(0, 0, f'msgid ""{end}msgstr {quoted(end, new)}{end}{end}'))
+    elif new != old:
+        # msgfmt --check takes a fuzzy header for none.
+        comments = _with_fuzzy(_comments(text, header), is_fuzzy=False)
+        edits.append(Edit(header.start, header.id_start, "".join(line + end for line in comments)))
+        edits.append(Edit(*header.msgstrs[0], f"msgstr {quoted(end, new)}"))
+    count = len(po_header.plural_rule(new).counts)
+    for entry in _messages(entries):
+        if entry.read.msgid_plural and len(entry.msgstrs) < count:
+            more = "".join(f'{end}msgstr[{form}] ""' for form in range(len(entry.msgstrs), count))
+            edits.append(Edit(entry.end, entry.end, more))
+        elif len(entry.msgstrs) > count and not any(entry.translations[count:]):
+            edits.append(Edit(entry.msgstrs[count - 1][1], entry.end, ""))
+    return apply_edits(text, edits)
+
+
+def _is_english_copy(header: str, entries: list[PoEntry], target: str) -> bool:
+    """Many projects keep a catalogue for English, empty or made by msgen, where others have a template."""
+    languages = [language_only(canonical(code) or "") for code in (po_header.field(header, "Language"), target)]
+    texts = ((translation, entry.sources) for entry in _messages(entries) for translation in entry.translations)
+    return languages[0] == "en" != languages[1] and all(not text or text in sources for text, sources in texts)
+
+
+def _as_template(text: str, entries: list[PoEntry], header: str) -> str:
+    edits = []
+    for entry in entries:
+        if entry.is_header:
+            blank = po_header.with_field(po_header.with_field(header, "Language", ""), "Plural-Forms", "")
+            edits.append(Edit(*entry.msgstrs[0], f"msgstr {quoted(line_end_of(text), blank)}"))
+        else:
+            edits += [Edit(text.index('"', start), end, '""') for start, end in entry.msgstrs]
+    return apply_edits(text, edits)
+
+
+def slots(text: str, target: str) -> Iterator[Slot]:
+    entries, end = read_entries(text), line_end_of(text)
+    if not (header := _header(entries)):
+        return
+    yield from other_language(po_header.field(header.translations[0], "Language"), target)
+    rule = po_header.plural_rule(header.translations[0])
+    for entry in _messages(entries):
+        is_marked = _MARK in _comments(text, entry)
+        for form, ((start, stop), translation) in enumerate(zip(entry.msgstrs, entry.translations, strict=True)):
+            if translation:
+                continue
+            # The first slot takes in the comment's place, so that it is written only if the translation is.
+            first, mark = (start, "") if is_marked else (_after_translators_comments(text, entry), _MARK + end)
+            write = partial(_write, mark + text[first : text.index('"', start)], end)
+            slot = Slot(first, stop, _source_of(entry, form, rule), write, key=entry.key)
+            yield message_slot(slot, target, positional=not _POSITIONAL.isdisjoint(entry.read.flags))
+            is_marked = True
+
+
+def _write(before: str, line_end: str, translation: str) -> str:
+    return before + quoted(line_end, translation)
+
+
+def _source_of(entry: PoEntry, form: int, rule: PluralRule) -> str:
+    """Form 0 need not be the singular: in Arabic it is for none."""
+    singular, plural = entry.sources
+    if not plural or (form < len(rule.counts) and rule.is_for_one_alone(form)):
+        return singular
+    return counted_singular(singular, plural) if form < len(rule.counts) and rule.is_for_one(form) else plural
+
+
+def entries(text: str) -> dict[str, Entry]:
+    return {
+        entry.key: Entry(
+            source=" | ".join(filter(None, entry.sources)),
+            translation=" | ".join(entry.translations) if any(entry.translations) else "",
+            is_fuzzy="fuzzy" in entry.read.flags and any(entry.translations),
+            lacks_forms=any(entry.translations) and not all(entry.translations),
+            has_old_source="fuzzy" in entry.read.flags
+            and any(line.startswith("#|") for line in _comments(text, entry)),
+        )
+        for entry in _messages(read_entries(text))
+    }
+
+
+def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+    """As msgmerge does, it takes the header, obsolete entries, translators' comments and `fuzzy` from the old one."""
+    new_entries, old_entries, end = read_entries(text), read_entries(existing), line_end_of(text)
+    old_by_key, edits = {entry.key: entry for entry in _messages(old_entries)}, []
+    if old_header := _header(old_entries):
+        spelt, header = _with_line_ends(existing[old_header.start : old_header.end], end), _header(new_entries)
+        edits.append(Edit(header.start, header.end, spelt) if header else Edit(0, 0, spelt + end + end))
+    obsolete = _obsolete_entries(existing)
+    for entry in _messages(new_entries):
+        old, old_text = old_by_key.get(entry.key), existing
+        is_current = entry.key in current
+        if (former := obsolete.pop(entry.key, None)) and not old and not any(entry.translations):
+            _, old_text, old = former
+            is_current = old.sources == entry.sources and "fuzzy" not in old.read.flags
+        if not old or (entry.key not in current and any(entry.translations) and entry.translations != old.translations):
+            old, old_text = entry, text  # it has a translation of its own
+            if "fuzzy" not in entry.read.flags or not any(entry.translations):
+                continue
+        comments = [line for line in _comments(old_text, old) if _is_translators(line)]
+        comments += [line for line in _comments(text, entry) if not _is_translators(line) and not line.startswith("#|")]
+        comments = _with_fuzzy(comments, is_fuzzy="fuzzy" in old.read.flags)
+        if is_current:
+            msgstrs = _with_line_ends(old_text[old.msgstrs[0][0] : old.end], end)
+        else:
+            msgstrs = 'msgstr[0] ""' if entry.read.msgid_plural else 'msgstr ""'
+        edits.append(Edit(entry.start, entry.id_start, "".join(line + end for line in comments)))
+        edits.append(Edit(entry.msgstrs[0][0], entry.end, msgstrs))
+    own = _obsolete_entries(text)
+    lacking = [block for key, (block, _, _) in obsolete.items() if key not in own]
+    return adapt(apply_edits(text, edits), target) + "".join(
+        end + _with_line_ends(block, end) + end for block in lacking
+    )
+
+
+def _obsolete_entries(text: str) -> dict[str, tuple[str, str, PoEntry]]:
+    """By key: each as it is written, as it would be if it were in use, and as that is read."""
+    found: dict[str, tuple[str, str, PoEntry]] = {}
+    for block in _BLANK_LINE.split(text) if "#~" in text else ():
+        if all(line.lstrip().startswith("#") for line in _LINES.findall(block.strip())) and "#~" in block:
+            revived = re.sub(r"(?m)(?:^|(?<=\r))#~(\|)? ?", lambda mark: "#| " if mark[1] else "", block)
+            with suppress(InputError):
+                found |= {entry.key: (block, revived, entry) for entry in read_entries(revived)[:1]}
+    return found
+
+
+def _with_line_ends(text: str, line_end: str) -> str:
+    return line_end.join(_LINES.findall(text))
+
+
+def _comments(text: str, entry: PoEntry) -> list[str]:
+    return [line for line in map(str.strip, _LINES.findall(text, entry.start, entry.id_start)) if line]
+
+
+def _after_translators_comments(text: str, entry: PoEntry) -> int:
+    lines = _LINES.finditer(text, entry.start, entry.id_start)
+    return next((line.start() for line in lines if not _is_translators(line[0].strip())), entry.id_start)
+
+
+def _is_translators(comment: str) -> bool:
+    return not comment.startswith(("#.", "#:", "#,", "#|"))
+
+
+def _with_fuzzy(comments: list[str], *, is_fuzzy: bool) -> list[str]:
+    flags = [flag.strip() for line in comments if line.startswith("#,") for flag in line[2:].split(",")]
+    if ("fuzzy" in flags) == is_fuzzy:
+        return comments
+    flags = ["fuzzy"] * is_fuzzy + [flag for flag in flags if flag != "fuzzy"]
+    return [line for line in comments if not line.startswith("#,")] + ["#, " + ", ".join(flags)] * bool(flags)

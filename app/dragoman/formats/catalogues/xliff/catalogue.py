@@ -1,0 +1,227 @@
+"""XLIFF 1.2 and 2.0. Each source without a finished translation gets a target, in a state that asks for review."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.formats.catalogues.catalogue import Entry
+from dragoman.formats.catalogues.inline_xml import InlineXml, Role
+from dragoman.formats.catalogues.messages.slots import message_slot, other_language
+from dragoman.formats.common.slots import Edit, Slot, apply_edits
+from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.tree import Element, with_attribute
+
+is_bilingual = True
+
+_UNTRANSLATED = ("new", "needs-translation", "initial")
+_OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
+_ANGULAR_TAG = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
+
+
+class _Unit(NamedTuple):
+    """A trans-unit of 1.2, or a segment of 2.0."""
+
+    key: str
+    element: Element
+    source: Element
+    is_translatable: bool
+    whole: Element  # the trans-unit, or the segment's unit
+
+    @property
+    def state(self) -> str | None:
+        return (self.target.attributes.get("state") if self.target else None) or self.element.attributes.get("state")
+
+    @property
+    def target(self) -> Element | None:
+        return self.element.child("target")
+
+    def translation(self, text: str) -> str:
+        """Empty if its state says that it has none yet."""
+        return _content(text, self.target) if self.target and self.state not in _UNTRANSLATED else ""
+
+
+def _content(text: str, element: Element) -> str:
+    return text[element.content_start : element.content_end].strip()
+
+
+def _root(text: str) -> Element:
+    roots = list(xml_tree.elements(text, ["xliff"]))
+    if not roots:
+        raise InputError("it is not XLIFF, since it has no xliff element")
+    return roots[0]
+
+
+def _units(root: Element) -> Iterator[_Unit]:
+    """A key is an id, with its file's name where several files have that id."""
+    files = [child for child in root.children if child.name == "file"]
+    by_file = [list(_units_in(file, is_translatable=True)) for file in files]
+    files_with, seen = Counter(key for units in by_file for key in {unit.key for unit in units}), Counter[str]()
+    for file, units in zip(files, by_file, strict=True):
+        name = (file.attributes.get("original") or file.attributes.get("id", ""))[-200:]
+        for unit in units:
+            key = f"{name}/{unit.key}" if files_with[unit.key] > 1 else unit.key
+            seen[key] += 1
+            yield unit._replace(key=f"{key}#{seen[key]}" if seen[key] > 1 else key)
+
+
+def _units_in(element: Element, *, is_translatable: bool) -> Iterator[_Unit]:
+    attributes = element.attributes
+    is_translatable = attributes.get("translate", "yes" if is_translatable else "no") != "no"
+    key = (attributes.get("resname") or attributes.get("id", ""))[:200]
+    if element.name in ("file", "body", "group"):
+        for child in element.children:
+            yield from _units_in(child, is_translatable=is_translatable)
+    elif element.name in ("trans-unit", "unit"):
+        for holder in [child for child in element.children if child.name == "segment"] or [element]:
+            if source := holder.child("seg-source") or holder.child("source"):
+                yield _Unit(key, holder, source, is_translatable, element)
+
+
+def _language_holders(root: Element) -> list[tuple[Element, str]]:
+    """The elements that name the target language, each with its attribute for that."""
+    if root.attributes.get("version", "").startswith("2"):
+        return [(root, "trgLang")]
+    return [(child, "target-language") for child in root.children if child.name == "file"]
+
+
+def adapt(text: str, target: str, also: Collection[str] = ()) -> str:
+    root = _root(text)
+    holders = _language_holders(root)
+    is_template = _is_template(text, root, target)
+    edits = [_set(text, one, name, target) for one, name in holders if is_template or not one.attributes.get(name)]
+    for unit in _units(root) if is_template else ():
+        if unit.is_translatable and unit.target:
+            edits.append(Edit(unit.target.content_start, unit.target.content_end, ""))
+    return apply_edits(text, edits)
+
+
+def _is_template(text: str, root: Element, target: str) -> bool:
+    """Xcode and others export the source language itself, with each source copied as its target."""
+    for holder, name in _language_holders(root):
+        declared = holder.attributes.get(name, "")
+        source = holder.attributes.get("source-language") or holder.attributes.get("srcLang")
+        if declared != source or not other_language(declared, target):
+            return False
+    return all(unit.translation(text) in ("", _content(text, unit.source)) for unit in _units(root))
+
+
+def _set(text: str, element: Element, name: str, value: str | None) -> Edit:
+    start, end = element.start, element.content_start
+    return Edit(start, end, with_attribute(text[start:end], name, value))
+
+
+def slots(text: str, target: str) -> Iterator[Slot]:
+    root = _root(text)
+    for holder, name in _language_holders(root)[:1]:
+        yield from other_language(holder.attributes.get(name, ""), target)
+    for unit in _units(root):
+        if unit.is_translatable and not unit.translation(text) and _content(text, unit.source):
+            content = InlineXml(text, unit.source, _role)
+            slot = Slot(*unit.element.span, content.message, partial(_write, text, unit, content), key=unit.key)
+            # A further plural form would repeat the ids of its codes, which version 2 forbids.
+            has_fixed_forms = content.has_markup and unit.element.name == "segment"
+            yield message_slot(slot, None if has_fixed_forms else target, positional=True)
+
+
+def _role(element: Element) -> Role:
+    attributes = element.attributes
+    if element.name in ("g", "pc", "mrk"):
+        is_kept = attributes.get("translate") == "no" or attributes.get("mtype") == "protected"
+        return Role("object" if is_kept else "encloses")
+    pair = attributes.get("startRef") or attributes.get("rid") or attributes.get("id", "")
+    if element.name in (*_OPENING, *_CLOSING):
+        return Role("opens" if element.name in _OPENING else "closes", pair)
+    if angular := _ANGULAR_TAG.fullmatch(pair):
+        return Role("opens" if angular[1] == "START" else "closes", angular[2])
+    return Role("object")
+
+
+def _write(text: str, unit: _Unit, content: InlineXml, translation: str) -> str:
+    prefix, old = unit.source.prefix, unit.target
+    tag = text[old.start : old.content_start].removesuffix(">").removesuffix("/") + ">" if old else f"<{prefix}target>"
+    edits = []
+    if unit.element.name == "segment":
+        edits.append(_set(text, unit.element, "state", "translated"))  # the step before "reviewed"
+    else:
+        tag = with_attribute(
+            with_attribute(tag, "state", "needs-review-translation"), "state-qualifier", "mt-suggestion"
+        )
+        edits += [_set(text, unit.element, "approved", None)]
+    edits.append(_with_target(text, unit, f"{tag}{content.write(translation)}</{prefix}target>"))
+    return apply_edits(text, edits, unit.element.span)
+
+
+def _with_target(text: str, unit: _Unit, target: str) -> Edit:
+    if unit.target:
+        return Edit(*unit.target.span, target)
+    before = text[unit.element.content_start : unit.element.children[0].start]
+    indentation = re.search(r"(?:\r\n?|\n)?[ \t]*+\Z", before[-200:])
+    return Edit(unit.source.end, unit.source.end, (indentation[0] if indentation else "") + target)
+
+
+def entries(text: str) -> dict[str, Entry]:
+    found = {}
+    for unit in _units(_root(text)):
+        source = unit.element.child("source") or unit.source
+        translation = _content(text, unit.target) if unit.target else ""
+        # People write a translation and forget its state, so only a copy of the source is none.
+        if unit.state in _UNTRANSLATED and translation == _content(text, source):
+            translation = ""
+        if unit.is_translatable or translation:
+            is_old = unit.state == "needs-translation" and bool(translation)
+            found[unit.key] = Entry(_meaning(text, source), translation, has_old_source=is_old)
+    return found
+
+
+def _meaning(text: str, source: Element) -> str:
+    """Its words and its codes, however a tool that saved the file has spelt them."""
+    codes = source.find_all("g", "pc", "x", "ph", *_OPENING, *_CLOSING)
+    identities = [
+        f"{code.attributes.get('id')} {code.attributes.get('dataRef')} {code.text * (code.name not in ('g', 'pc'))}"
+        for code in codes
+    ]
+    return " ".join([*InlineXml(text, source, _role).message.split(), *identities])
+
+
+def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+    if not existing:
+        return text
+    root, old_units = _root(text), {unit.key: unit for unit in _units(_root(existing))}
+    edits = [
+        Edit(root.start, root.content_start, xml_tree.with_namespaces(text[root.start : root.content_start], existing))
+    ]
+    wholes: dict[Element, Element] = {}
+    for unit in _units(root):
+        if not (old := old_units.get(unit.key)):
+            continue
+        wholes.setdefault(unit.whole, old.whole)
+        if old.target and unit.key in current:
+            tag = text[unit.element.start : unit.element.content_start]
+            for name in ("approved", "state", "subState", *["translate"] * ("translate" in old.element.attributes)):
+                tag = with_attribute(tag, name, old.element.attributes.get(name))
+            edits.append(Edit(unit.element.start, unit.element.content_start, tag))
+            segmented = old.source if old.source.name != unit.source.name == "source" else None
+            # The marks in a target refer to those of its segmented source.
+            copied = "".join(existing[one.start : one.end] for one in (segmented, old.target) if one)
+            edits.append(_with_target(text, unit, copied))
+        elif unit.target and unit.is_translatable and unit.translation(text) == old.translation(existing):
+            edits.append(Edit(unit.target.content_start, unit.target.content_end, ""))
+    edits += [edit for whole, old_whole in wholes.items() for edit in _with_notes(text, whole, existing, old_whole)]
+    return apply_edits(text, edits)
+
+
+def _with_notes(text: str, unit: Element, existing: str, old: Element) -> Iterator[Edit]:
+    """With those that reviewers have added."""
+    known = {note.text.strip() for note in unit.find_all("note")}
+    notes = "".join(existing[note.start : note.end] for note in old.find_all("note") if note.text.strip() not in known)
+    if not notes:
+        return
+    if holder := unit.child("notes") if unit.name == "unit" else unit:
+        place = holder.children[-1].end if holder.children else holder.content_end
+        yield Edit(place, place, notes)
+    else:
+        place = next(child.start for child in unit.children if child.name in ("originalData", "segment", "ignorable"))
+        yield Edit(place, place, f"<{unit.prefix}notes>{notes}</{unit.prefix}notes>")

@@ -1,0 +1,176 @@
+"""YAML, as Rails and others keep their messages. PyYAML reads the same version of it as Ruby, and says where each
+scalar is. Only those are edited, so comments, anchors and layout stay."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import regex
+
+from dragoman.errors import InputError, TooLargeError
+from dragoman.formats.catalogues.keys import is_setting, key_within
+from dragoman.formats.catalogues.monolingual import Monolingual, Value
+from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural, locale_of
+from dragoman.formats.catalogues.yaml_locale import scalars as yaml_scalars
+from dragoman.formats.common.slots import Edit
+from dragoman.languages import canonical
+
+if TYPE_CHECKING:
+    from yaml import ScalarEvent
+
+_MAX_DEPTH = 128
+_STARTS_LINE = regex.compile(r"(?<=[\r\n] *)")
+_LANGUAGE = regex.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|\d{3}|[A-Z][a-z]{3})(?![A-Za-z]))*+")
+_RAILS_SETTING = regex.compile(r"date\.order\[\d\]|number\..*round_mode")
+_PROPERTIES = regex.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)*+)*+")  # an anchor and a tag
+
+
+@dataclass(eq=False)
+class _Collection:
+    key: str
+    is_mapping: bool
+    is_flow: bool
+    is_key: bool  # it is, or is within, the key of a mapping
+    items: int = 0  # keys count too
+    name: Any = None  # the event of the last key
+    scalars: int = 0  # among its values, with no anchor
+
+
+class _Member(NamedTuple):
+    value: Value
+    parent: _Collection
+    name: "ScalarEvent | None"
+
+
+def _events(source: str) -> Iterator[Any]:
+    import yaml
+
+    try:
+        yield from yaml.parse(source, yaml.CSafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
+        raise InputError(f"{line} is not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError("it is not valid YAML: it holds a control character") from None
+
+
+def _members(source: str) -> Iterator[_Member]:
+    import yaml
+
+    opened: list[_Collection] = []
+    anchored: dict[str, str] = {}  # the text of each anchor
+    roots = {event.start_mark.index for event in _language_keys(source)}
+    for event in _events(source):
+        if isinstance(event, yaml.CollectionEndEvent):
+            opened.pop()
+        if not isinstance(event, yaml.NodeEvent):
+            continue
+        parent = opened[-1] if opened else _Collection("", is_mapping=False, is_flow=False, is_key=False)
+        is_key = parent.is_key or (parent.is_mapping and parent.items % 2 == 0)
+        name = parent.name if parent.is_mapping and isinstance(parent.name, yaml.ScalarEvent) else None
+        if is_key or not opened or (name and name.start_mark and name.start_mark.index in roots):
+            key = ""
+        else:
+            key = key_within(parent.key, name.value if name else parent.items)
+        parent.items, parent.name = parent.items + 1, event
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append(_Collection(key, isinstance(event, yaml.MappingStartEvent), bool(event.flow_style), is_key))
+            if len(opened) > _MAX_DEPTH:
+                raise TooLargeError(f"the YAML is nested more than {_MAX_DEPTH} deep")
+        elif isinstance(event, yaml.AliasEvent):
+            if not is_key and event.anchor in anchored and event.start_mark and event.end_mark:
+                span = event.start_mark.index, event.end_mark.index
+                yield _Member(Value(key, *span, anchored[event.anchor], None, is_portable=False), parent, name)
+        elif (
+            isinstance(event, yaml.ScalarEvent)
+            and not is_key
+            and (event.value or event.style or (name and not parent.is_flow))
+        ):
+            parent.scalars += not event.anchor
+            if event.anchor and yaml_scalars.is_string(event):
+                anchored[event.anchor] = event.value
+            yield _Member(_value(source, event, key, name.value if name else "", parent.is_flow), parent, name)
+
+
+def _value(source: str, event: Any, key: str, name: str, is_flow: bool) -> Value:
+    properties = _PROPERTIES.match(source, event.start_mark.index)
+    start = properties.end() if properties else event.start_mark.index
+    raw = source[start : event.end_mark.index].rstrip(" \t\r\n")
+    is_language = (
+        yaml_scalars.is_string(event) and not is_setting(name, event.value) and not _RAILS_SETTING.fullmatch(key)
+    )
+    write = partial(yaml_scalars.spell, raw, event.style, is_flow) if is_language else None
+    # The line break that ends a block is left out of the value, here as in the text.
+    text = event.value.rstrip("\n") if event.style in ("|", ">") else event.value
+    text = "" if raw in ("~", "null") else text
+    is_portable = not write or ("\n" not in raw and "\r" not in raw and not (is_flow and not event.style))
+    return Value(key, start, start + len(raw), text, write, is_portable)
+
+
+def _language_keys(source: str) -> Iterator[Any]:
+    """Rails puts all of a file under one key, which names its language."""
+    import yaml
+
+    depth, top = 0, list[Any]()
+    for event in _events(source):
+        if isinstance(event, yaml.NodeEvent) and depth <= 1 and len(top) < 4:
+            top.append(event)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            return
+        if isinstance(event, yaml.DocumentEndEvent):
+            kinds = [yaml.MappingStartEvent, yaml.ScalarEvent, yaml.MappingStartEvent]
+            if list(map(type, top)) == kinds and _is_language(top[1].value):
+                yield top[1]
+            top = []
+
+
+def _is_language(name: str) -> bool:
+    return bool(_LANGUAGE.fullmatch(name) and locale_of(name.replace("_", "-")))
+
+
+def _values(source: str) -> Iterator[Value]:
+    return (member.value for member in _members(source))
+
+
+def _edits(source: str, target: str, also: Collection[str]) -> Iterator[Edit]:
+    for key in _language_keys(source):
+        start, end = key.start_mark.index, key.end_mark.index
+        yield Edit(start, end, yaml_scalars.spell(source[start:end], key.style, True, target))
+    groups: defaultdict[_Collection, list[Form]] = defaultdict(list)
+    for value, parent, name in _members(source):
+        if name and name.value in CATEGORIES and value.write and name.start_mark:
+            start = name.start_mark.index
+            spell = partial(_spell, source, value, source[start : value.start], name.value)
+            groups[parent].append(Form(name.value, value.key, start, value.end, value.text, spell))
+    for parent, forms in groups.items():
+        if (
+            2 * len(forms) == 2 * parent.scalars == parent.items
+            and is_plural(forms)
+            and _is_tidy(source, parent, forms)
+        ):
+            yield from form_edits(source, forms, target, also, commas=parent.is_flow, keeps_zero=True)
+
+
+def _is_tidy(source: str, parent: _Collection, forms: list[Form]) -> bool:
+    """Entries can be put in and taken out: each has its own lines, or else there is no comment among them."""
+    if parent.is_flow:
+        return all("#" not in source[first.end : second.start] for first, second in pairwise(forms))
+    return bool(_STARTS_LINE.match(source, forms[0].start))
+
+
+def _spell(source: str, value: Value, head: str, name: str, category: str, text: str) -> str:
+    return head.replace(name, category, 1) + value.spelt(source, text)
+
+
+def _carried(source: str, existing: str) -> Iterator[Edit]:
+    """The program knows its language by the root key as it is, such as `no` or `pt-br`."""
+    for key, old in zip(_language_keys(source), _language_keys(existing), strict=False):
+        if canonical(key.value) == canonical(old.value):
+            yield Edit(key.start_mark.index, key.end_mark.index, existing[old.start_mark.index : old.end_mark.index])
+
+
+CATALOGUE = Monolingual(_values, _edits, _carried, quote=partial(yaml_scalars.spell, "", '"', False))

@@ -1,0 +1,48 @@
+"""Text between tags: decoded for translating, and encoded so that it can never be read as markup."""
+
+import html
+from collections.abc import Sequence
+
+import regex
+
+from dragoman.formats.common.markup import Spelling
+from dragoman.text.document import OBJECT, Piece
+
+_REFERENCE = regex.compile(r"(&(?:#[0-9]{1,8}+|#[xX][0-9a-fA-F]{1,8}+|[A-Za-z][A-Za-z0-9]{1,31}+);?)")
+_OPENS_MARKUP = regex.compile(r"<(?:[A-Za-z/!?]|\Z)")
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+class Entities(Spelling):
+    """`quote` is the mark around the attribute value that this is, if it is one. In `strict` markup, unlike HTML, a
+    bare & or < is an error wherever it stands."""
+
+    def __init__(self, quote: str | None = None, *, strict: bool = False) -> None:
+        super().__init__()
+        self._quote, self._strict = quote, strict
+        self._escapes |= _ESCAPES
+
+    def add(self, raw: str) -> None:
+        for index, part in enumerate(_REFERENCE.split(raw)):
+            text = html.unescape(part) if index % 2 else part
+            if text == part or not text or OBJECT in text:
+                super().add(part)
+                if not self._strict:
+                    self._escapes |= {character: character for character in _ESCAPES if character in part}
+            else:
+                self.add_spelt(text, part, reuse=part.endswith(";") or not self._strict)
+
+    def may_pause_after(self, piece: Piece) -> bool:
+        return self._quote != "" and super().may_pause_after(piece)  # such a value may gain quotes, around all of it
+
+    def encode(self, pieces: Sequence[Piece]) -> str:
+        text, spelt = "".join(piece.text for piece in pieces), super().encode(pieces)
+        unquoted_value = self._quote == ""
+        # A bare < or & that was harmless in the source may now stand before other letters, and begin markup.
+        if _OPENS_MARKUP.search(spelt) or html.unescape(spelt) != text or (unquoted_value and ">" in spelt):
+            spelt = html.escape(text, quote=False)
+        if self._quote is None:
+            return spelt
+        mark = self._quote or '"'
+        spelt = spelt.replace(mark, html.escape(mark))
+        return f'"{spelt}"' if unquoted_value and regex.search(r"[\s'`=]|^$", spelt) else spelt

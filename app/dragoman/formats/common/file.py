@@ -1,0 +1,62 @@
+"""What the service needs of a file, whatever its format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from dragoman.errors import InputError
+from dragoman.formats.common.slots import Part, Slot, whole_file
+from dragoman.plans import Plan
+from dragoman.text.document import Document, Reader, Span
+
+
+@dataclass(frozen=True)
+class Format:
+    extensions: tuple[str, ...]
+    media_type: str
+    read: Callable[[str, int], Document]  # takes a slot's text apart, given how deep its markup may nest
+    slots: Callable[[str], Iterable[Slot]] = whole_file
+    charset_spans: Callable[[str], list[Span]] = lambda source: []  # where a file names its own encoding
+    for_legacy_reader: Callable[[str], str] = str  # the output of a source that was not in Unicode
+    is_office: bool = False  # it is a zip archive, and no text
+
+    def reader(self, max_depth: int) -> Reader:
+        return lambda text: self.read(text, max_depth)
+
+    @property
+    def content_type(self) -> str:
+        return self.media_type if self.is_office else f"{self.media_type}; charset=utf-8"
+
+
+class File(ABC):
+    text: str  # what counts against the limits: a text file with its markup, or an Office file's words
+    extra_cost: int = 0  # of reading the rest, in the units of admission
+
+    def __init__(self, name: str, file_format: Format) -> None:
+        self.name, self.format = name, file_format
+
+    def slots(self, target: str) -> Iterator[tuple[Part, Slot]]:
+        """Read as they are needed. `target` is a canonical code, which a format may record or adapt to."""
+        with self.errors_named():
+            for part in self.parts(target):
+                for slot in part.slots:
+                    yield part, slot
+
+    def texts(self, target: str) -> Iterator[str]:
+        """By which its language is told."""
+        return (slot.text for _, slot in self.slots(target))
+
+    @abstractmethod
+    def parts(self, target: str) -> Iterator[Part]: ...
+
+    @abstractmethod
+    def pack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+        """The file, with these texts, in UTF-8, in the place of its parts of the same names."""
+
+    @contextmanager
+    def errors_named(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(f"{self.name}: {error}") from None

@@ -1,0 +1,35 @@
+"""A file that is one text, in some encoding."""
+
+from collections.abc import Iterator, Mapping
+
+from dragoman.formats.common.encoding import decode
+from dragoman.formats.common.file import File, Format
+from dragoman.formats.common.slots import Part
+from dragoman.plans import PAUSE, Plan
+
+# How far to look for a declared charset. It is bounded, since the limit on characters isn't checked yet.
+_DECLARATION_BYTES = 2**20
+
+
+class TextFile(File):
+    def __init__(self, name: str, content: bytes, file_format: Format, encoding: str | None = None) -> None:
+        super().__init__(name, file_format)
+        head = content[:_DECLARATION_BYTES].decode("latin-1")  # which reads ASCII right, and never fails
+        spans = file_format.charset_spans(head)
+        with self.errors_named():
+            self.text, self._has_bom, self._is_unicode = decode(
+                content, named=encoding, declared=head[slice(*spans[0])] if spans else None
+            )
+
+    def parts(self, target: str) -> Iterator[Part]:
+        yield Part("", self.text, self.format.slots(self.text))
+
+    def pack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+        """Always in UTF-8, since the source's encoding may lack the target's letters. A BOM is kept."""
+        yield PAUSE
+        text = changed[""].decode() if changed else self.text
+        for start, end in sorted(self.format.charset_spans(text), reverse=True):
+            if text[start:end].lower() not in ("utf-8", "utf8"):
+                text = f"{text[:start]}UTF-8{text[end:]}"
+        text = text if self._is_unicode else self.format.for_legacy_reader(text)
+        return text.encode("utf-8-sig" if self._has_bom else "utf-8")

@@ -1,0 +1,64 @@
+"""Writing translations into a file's slots, and saying where each warning arose."""
+
+import io
+
+from dragoman.formats.common.file import File
+from dragoman.formats.common.slots import Part, Slot, UnwritableError
+from dragoman.plans import Plan
+from dragoman.results import FileWarning, WarningCode
+from dragoman.text.findings import DocumentTranslation, Finding
+
+_SLICE_CHARACTERS = 2**18
+
+
+class FileWriter:
+    """Copies each part's text, with a translation in each slot. Slots must come in order.
+
+    It writes UTF-8 at once: with one emoji in it, a text takes four bytes for every character.
+    """
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._finished: dict[str, bytes] = {}
+        self._part: Part | None = None
+        self._output = io.BytesIO()
+        self._done, self._line = 0, 1
+        self.warnings: list[FileWarning] = []
+
+    def add(self, part: Part, slot: Slot, result: DocumentTranslation) -> None:
+        if part is not self._part:
+            self._end_part()
+            self._part = part
+        findings = result.findings
+        try:
+            written = slot.write(result.versions[0])
+        except UnwritableError as error:
+            written = part.text[slot.start : slot.end]
+            findings = [Finding(WarningCode.UNTRANSLATED.warning(f"a translation was left out, since {error}"))]
+        self._copy(part, slot.start)
+        self._output.write(written.encode())
+        self._line += part.text.count("\n", self._done, slot.start)
+        lines = part.text.count("\n", slot.start, slot.end)
+        for warning, line, excerpt in [*map(Finding, slot.warnings), *findings]:
+            # A message's own line breaks are escapes, and no lines of its file.
+            place = slot.place or f"line {self._line + min(line, lines)}"
+            self.warnings.append(
+                FileWarning(code=warning.code, message=warning.message, place=place, excerpt=excerpt, key=slot.key)
+            )
+        self._line += lines
+        self._done = slot.end
+
+    def finish(self) -> Plan[bytes]:
+        self._end_part()
+        with self._file.errors_named():
+            return (yield from self._file.pack(self._finished))
+
+    def _copy(self, part: Part, end: int) -> None:
+        for start in range(self._done, end, _SLICE_CHARACTERS):
+            self._output.write(part.text[start : min(start + _SLICE_CHARACTERS, end)].encode())
+
+    def _end_part(self) -> None:
+        if self._part:
+            self._copy(self._part, len(self._part.text))
+            self._finished[self._part.name] = self._output.getvalue()
+        self._output, self._done, self._line = io.BytesIO(), 0, 1

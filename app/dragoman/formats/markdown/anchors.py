@@ -1,0 +1,150 @@
+"""Keeping the anchors that renderers make of a heading's words, so that links to it outlive its translation.
+
+Links are not rewritten instead, since those on other pages and other sites are out of reach.
+"""
+
+import html
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import regex
+
+from dragoman.formats.markdown.events import Event, Page
+from dragoman.formats.markdown.paragraph import Paragraph
+from dragoman.text.document import Rendering, Translations
+
+_FRAGMENT = regex.compile(r"""(?:\]\( ?<?|\]:[ \t]*+<?|href=["']?)#([\w%.:-]++)""")
+_SAFE_ID = regex.compile(r"[\w.:-]++")
+_OWN_ID = regex.compile(r"\{(?:[^{}]*?[\s:])?(?:#\w|id=)|\{/\*")  # {#id}, {: .wide #id }, {/* #id */}
+_OWN_ANCHOR = regex.compile(r"""(?i)<(?:a|span)\s[^<>]*?\b(?:id|name)=["']?([^\s"'<>]*+)""")
+_HTML_HEADING = regex.compile(
+    r"(?is)<!--.*?(?:-->|\Z)(*SKIP)(*FAIL)"
+    r"|<h(?P<level>[1-6])(?P<attributes>\s[^<>]*+)?>(?P<content>(?:[^<]++|<(?!/?h[1-6]|!--)){1,100}+)</h(?P=level)>"
+    r"""|<[a-z](?:[^<>"']++|"[^"]*+"|'[^']*+'){0,50}+>(*SKIP)(*FAIL)"""  # whose attributes may quote one
+)
+_ID_ATTRIBUTE = regex.compile(r"(?i)\sid\s*+=")
+_MAX_SPELLINGS = 4
+
+
+def _github_slug(text: str) -> str:
+    """Also Hugo's, Docusaurus's and GitLab's."""
+    return regex.sub(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc} -]", "", text.lower()).replace(" ", "-")
+
+
+def _mkdocs_slug(text: str) -> str:
+    ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return regex.sub(r"[\s-]+", "-", regex.sub(r"[^\w\s-]", "", ascii_text).strip().lower())
+
+
+def _letters(slug: str) -> str:
+    """What any renderer's slugs for one heading have in common."""
+    return regex.sub(r"[^\p{L}\p{N}]", "", unicodedata.normalize("NFKD", slug).lower())
+
+
+class _Slugger:
+    """Numbers the repeats of a slug, as its renderer does."""
+
+    def __init__(self, slug: Callable[[str], str], separator: str) -> None:
+        self._slug, self._separator = slug, separator
+        self._repeats: Counter[str] = Counter()
+
+    def next(self, text: str) -> str:
+        slug = base = self._slug(text)
+        while base and slug in self._repeats:
+            self._repeats[base] += 1
+            slug = f"{base}{self._separator}{self._repeats[base]}"
+        self._repeats[slug] = 0
+        return slug
+
+
+@dataclass
+class AnchoredHeading:
+    paragraph: Paragraph
+    anchors: str  # written after the text, if that no longer makes the same slugs
+
+    def render(self, translations: Translations) -> Rendering:
+        source = self.paragraph.source
+        text = yield from self.paragraph.render(translations)
+        if _github_slug(text) == _github_slug(source) and _mkdocs_slug(text) == _mkdocs_slug(source):
+            return text
+        ends_in_escape = (len(text) - len(text.rstrip("\\"))) % 2 == 1
+        return f"{text} {self.anchors}" if ends_in_escape else text + self.anchors
+
+
+class HtmlHeading(NamedTuple):
+    start: int  # of its end tag
+    end: int
+    content: str
+    anchors: str
+
+
+class Anchors:
+    """Of one page, whose headings it is given in order."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._sluggers = [_Slugger(_github_slug, "-"), _Slugger(_mkdocs_slug, "_")]
+        self._is_first = True
+
+    def markup(self, heading: Event, content: Sequence[Event]) -> str:
+        """What keeps a heading's anchors when it is written after the heading's text."""
+        source = self._page.source
+        is_title = self._is_title(heading.detail["level"] == "H1")
+        after = source[content[-1].end : heading.end]
+        if _OWN_ID.search(after) or (content[-1].kind == "Word" and _OWN_ID.match(source, content[-1].start)):
+            return ""
+        ids = self._ids(_visible_text(content), source[heading.start : heading.end], is_title)
+        if ids and self._page.takes_heading_ids and not after.strip():
+            return f" {{#{ids[0]}}}"
+        return _as_html(ids)
+
+    def html_headings(self, start: int, end: int) -> Iterator[HtmlHeading]:
+        """Those in a block of HTML that need anchors. GitHub gives them slugs too."""
+        for found in _HTML_HEADING.finditer(self._page.source, start, end):
+            is_title = self._is_title(found["level"] == "1")
+            is_templated = any(self._page.constructs_in(*found.span()))
+            if not is_templated and not _ID_ATTRIBUTE.search(found["attributes"] or ""):
+                text = html.unescape(regex.sub(r"<[^<>]*+>", "", found["content"])).strip()
+                if ids := self._ids(" ".join(text.split()), found[0], is_title):
+                    yield HtmlHeading(found.end("content"), found.end(), found["content"], _as_html(ids))
+
+    def _is_title(self, is_top_level: bool) -> bool:
+        is_first, self._is_first = self._is_first, False
+        return is_first and is_top_level
+
+    def _ids(self, text: str, raw: str, is_title: bool) -> list[str]:
+        slugs = [slugger.next(text) for slugger in self._sluggers]
+        linked = self._linked.get(_letters(slugs[0]), [])
+        # A link to the title leads to the top of the page in any case. A heading with an anchor is linked by that.
+        own_ids = set(_OWN_ANCHOR.findall(raw))
+        if is_title or own_ids:
+            slugs = []
+        return [one for one in dict.fromkeys([*linked, *slugs]) if _letters(one) and one not in own_ids]
+
+    @cached_property
+    def _linked(self) -> dict[str, list[str]]:
+        """The fragments that the page's own links have, which show how its renderer spells them."""
+        linked: defaultdict[str, list[str]] = defaultdict(list)
+        for fragment in dict.fromkeys(map(unquote, _FRAGMENT.findall(self._page.source))):
+            if _SAFE_ID.fullmatch(fragment) and len(spellings := linked[_letters(fragment)]) < _MAX_SPELLINGS:
+                spellings.append(fragment)
+        return linked
+
+
+def _as_html(ids: Sequence[str]) -> str:
+    return "".join(f'<a id="{one}"></a>' for one in ids)
+
+
+def _visible_text(content: Sequence[Event]) -> str:
+    parts, open_images = [], 0
+    for event in content:
+        if event.kind == "Image":
+            open_images += 1 if event.edge == "Start" else -1
+        elif event.kind in ("Text", "Code", "InlineMath") and not open_images:
+            parts.append(event.detail)
+    return "".join(parts)

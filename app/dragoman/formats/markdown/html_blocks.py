@@ -1,0 +1,64 @@
+"""A block of HTML in Markdown. Its shortcodes and components would confuse the HTML reader, which gets placeholders."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from heapq import merge
+from operator import attrgetter
+
+from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES
+from dragoman.formats.html.reader import html_document
+from dragoman.formats.markdown.anchors import Anchors, HtmlHeading
+from dragoman.formats.markdown.constructs import Construct
+from dragoman.formats.markdown.events import Page
+from dragoman.text.document import EMPTY_SECTION, Document, Rendering, Section, Translations
+
+_SIGN = "\ufdd1"  # a noncharacter
+_PLACEHOLDER = re.compile(rf"<[^\s<>]++ {_SIGN}\d++>|\{{\{{{_SIGN}\d++\}}\}}")
+
+
+def html_block(page: Page, start: int, end: int, anchors: Anchors, max_depth: int) -> Document:
+    originals: dict[str, str] = {}
+    headings: dict[str, HtmlHeading] = {}  # by the placeholder of their end tag
+    parts = []
+    hidden: Iterable[Construct | HtmlHeading] = merge(
+        page.constructs_in(start, end), anchors.html_headings(start, end), key=attrgetter("start")
+    )
+    for one in hidden:
+        raw, mark = page.source[one.start : one.end], f"{_SIGN}{len(originals)}"
+        if isinstance(one, HtmlHeading):
+            placeholder = f"{raw[:-1]} {mark}>"
+            headings[placeholder] = one
+        else:
+            placeholder = _placeholder(one, raw, mark)
+        originals[placeholder] = raw
+        parts += [page.source[start : one.start], placeholder]
+        start = one.end
+        if len(originals) % TOKENS_BETWEEN_PAUSES == 0:
+            yield EMPTY_SECTION
+    for section in html_document("".join(parts) + page.source[start:end], max_depth):
+        yield replace(section, render=partial(_restored, section, originals, headings)) if originals else section
+
+
+def _placeholder(construct: Construct, raw: str, mark: str) -> str:
+    # A template's tags may stand among an element's attributes, where a tag would end the element's own.
+    if construct.kind == "Block" and not raw.startswith("{%"):
+        return f"<hr {mark}>"
+    if construct.kind == "Word" or not raw.startswith("<"):
+        return "{{" + mark + "}}"
+    return f"</{construct.name} {mark}>" if construct.kind == "Closer" else f"<{construct.name} {mark}>"
+
+
+def _restored(
+    section: Section, originals: dict[str, str], headings: dict[str, HtmlHeading], translations: Translations
+) -> Rendering:
+    text = yield from section.render(translations)
+
+    def original(found: re.Match[str]) -> str:
+        heading = headings.get(found[0])
+        if heading and not text.endswith(f">{heading.content}", 0, found.start()):
+            return heading.anchors + originals[found[0]]
+        return originals.get(found[0], found[0])
+
+    return _PLACEHOLDER.sub(original, text)

@@ -1,0 +1,126 @@
+"""Markdown as passages: CommonMark with GitHub's extensions, and the syntax that documentation sites add."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+
+from dragoman.formats.common.entities import Entities
+from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, DocumentBuilder, Part, check_depth, render
+from dragoman.formats.html.reader import keeps_content
+from dragoman.formats.markdown.anchors import AnchoredHeading, Anchors
+from dragoman.formats.markdown.constructs import Construct, Label
+from dragoman.formats.markdown.events import Event, Page
+from dragoman.formats.markdown.html_blocks import html_block
+from dragoman.formats.markdown.inline import HTML_TAG, INLINE, InlineReader
+from dragoman.results import TranslationWarning, WarningCode
+from dragoman.settings import DEFAULT_MAX_DEPTH
+from dragoman.text.document import EMPTY_SECTION, Document, Section, copied_section
+
+_QUOTED_HTML = WarningCode.UNTRANSLATED.warning("a block of HTML inside a quotation was left as it is")
+_HIDDEN_WORDS = WarningCode.UNTRANSLATED.warning("a title or caption within a shortcode or a tag was left as it is")
+_WIKI_LABEL = WarningCode.UNTRANSLATED.warning("a wiki link's label was left, since wikis differ on which half it is")
+
+
+def markdown_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> Document:
+    """A section for each block."""
+    return _Reader(source, max_depth).sections()
+
+
+class _Reader:
+    def __init__(self, source: str, max_depth: int, *, is_label: bool = False) -> None:
+        self._source, self._max_depth, self._is_label = source, max_depth, is_label
+        self._page = Page(source)
+        self._anchors = Anchors(self._page)
+        self._done = 0
+        self._kept_until = 0  # the end of an element that is not to be translated
+
+    def sections(self) -> Document:
+        for _ in self._page.scan():
+            yield EMPTY_SECTION
+        for block, content in _block_contents(self._page, self._max_depth):
+            if not content or content[0].start < self._kept_until:
+                yield EMPTY_SECTION
+            elif content[0].kind == "Html":
+                yield from self._html(content)
+            else:
+                if content[0].kind == "Block":
+                    yield from self._construct(content.popleft().detail)
+                if content:
+                    yield from self._inline(block, content)
+        yield copied_section(self._take(len(self._source)))
+
+    def _take(self, end: int) -> str:
+        raw, self._done = self._source[self._done : end], max(end, self._done)
+        return raw
+
+    def _construct(self, construct: Construct) -> Document:
+        yield copied_section(self._take(construct.start), [_HIDDEN_WORDS] if construct.hides_words else [])
+        # A title that is itself a marker with a title could nest without end.
+        for label in () if self._is_label else construct.labels:
+            yield copied_section(self._take(label.start))
+            yield from self._label(label)
+
+    def _label(self, label: Label) -> Document:
+        text = self._take(label.end)
+        if label.quote:
+            builder = DocumentBuilder(partial(Entities, quote=label.quote))
+            builder.run.spelling.add(text)
+            yield builder.take_all()
+        else:
+            yield from _Reader(text, self._max_depth, is_label=True).sections()
+
+    def _inline(self, block: Event, content: deque[Event]) -> Document:
+        before = self._take(content[0].start)
+        warnings = _hidden_words(event.detail for event in content if isinstance(event.detail, Construct))
+        anchors = self._anchors.markup(block, content) if block.kind == "Heading" and not self._is_label else ""
+        reader = InlineReader(self._source, content, self._max_depth)
+        yield from reader.read_all()
+        if reader.hides_words:
+            warnings.append(_WIKI_LABEL)
+        text: Part = AnchoredHeading(reader.paragraph, anchors) if anchors else reader.paragraph
+        yield Section(reader.builder.passages, partial(render, [before, text]), warnings)
+        self._done = reader.done
+
+    def _html(self, lines: deque[Event]) -> Document:
+        source, start, end = self._source, lines[0].start, lines[-1].end
+        if any(">" in source[one.end : other.start] for one, other in pairwise(lines)):
+            yield copied_section(self._take(start), [_QUOTED_HTML])
+            return
+        yield copied_section(self._take(start), _hidden_words(self._page.constructs_in(start, end)))
+        yield from html_block(self._page, start, end, self._anchors, self._max_depth)
+        self._done = end
+        # An element that is not to be translated may go on past a blank line, which ends the block.
+        first = lines[0].detail.lstrip().partition(">")[0] + ">"
+        if (tag := HTML_TAG.match(first)) and keeps_content(first):
+            closed = source.find(f"</{tag[2]}", start)
+            self._kept_until = closed if closed >= 0 else len(source)
+
+
+def _hidden_words(copied: Iterable[Construct]) -> list[TranslationWarning]:
+    return [_HIDDEN_WORDS] if any(construct.hides_words or construct.labels for construct in copied) else []
+
+
+def _block_contents(page: Page, max_depth: int) -> Iterator[tuple[Event, deque[Event]]]:
+    """Each block's start, with its inline content or its lines of HTML; and now and then with none, as a pause."""
+    content = deque[Event]()
+    blocks = [Event("Start", "Document", None, 0, len(page.source))]
+    for count, event in enumerate(page.events(), 1):
+        block = blocks[-1]
+        if count % TOKENS_BETWEEN_PAUSES == 0:
+            yield block, deque()
+        if block.kind == "HtmlBlock" and not event.edge:
+            if event.kind == "Html":
+                content.append(event)
+        elif event.kind in INLINE:
+            if block.kind != "CodeBlock":
+                content.append(event)
+        else:
+            if content:
+                yield block, content
+            content = deque()
+            if event.edge == "Start":
+                blocks.append(event)
+                check_depth(len(blocks) - 1, max_depth)
+            elif event.edge == "End":
+                blocks.pop()

@@ -1,0 +1,40 @@
+"""A paragraph of an Office file as passages. Its format writes it as escaped text, with a numbered tag for the rest.
+
+<g1>words</g1>   formatting or a link
+<o2/>            an object, which stands in the sentence as a word does
+<m3/>            a mark, such as a footnote's, which only has a place
+<b4/>            a break, such as a tab, which ends the sentence
+"""
+
+import re
+
+from dragoman.formats.common.entities import Entities
+from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, DocumentBuilder, OpenTags
+from dragoman.text.document import EMPTY_SECTION, Document, Section
+
+TAG = re.compile(r"<(?P<end>/)?(?P<kind>[gomb])(?P<number>\d++)/?>")
+
+
+def runs_document(source: str, max_depth: int) -> Document:
+    builder, tags, done = DocumentBuilder(lambda: Entities(strict=True)), OpenTags(max_depth), 0
+    for count, tag in enumerate(TAG.finditer(source), 1):
+        if count % TOKENS_BETWEEN_PAUSES == 0:
+            yield EMPTY_SECTION
+        builder.run.spelling.add(source[done : tag.start()])
+        done = tag.end()
+        if tag["kind"] == "g":
+            (tags.end if tag["end"] else tags.start)(builder.run, tag["number"], tag[0])
+        elif tag["kind"] == "o":
+            builder.run.add_object([tag[0]])
+        elif tag["kind"] == "m":
+            builder.run.add_tag([tag[0]])
+        else:
+            builder.add_fixed([tag[0]])
+    builder.run.spelling.add(source[done:])
+    yield _with_hard_line_breaks(builder.take_all())
+
+
+def _with_hard_line_breaks(section: Section) -> Section:
+    for passage in section.passages:
+        passage.wrapped = False
+    return section

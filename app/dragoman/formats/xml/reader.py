@@ -1,0 +1,115 @@
+"""XML as passages. Clients send fragments, with entities that nothing declares, and a real parser refuses those."""
+
+from collections import Counter, deque
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import regex
+
+from dragoman.formats.common.entities import Entities
+from dragoman.formats.common.markup import (
+    NO_RULES,
+    SECTION_PARTS,
+    TOKENS_BETWEEN_PAUSES,
+    DocumentBuilder,
+    Markup,
+    Run,
+    Spelling,
+    TagRules,
+    check_depth,
+)
+from dragoman.settings import DEFAULT_MAX_DEPTH
+from dragoman.text.document import EMPTY_SECTION, Document, Piece, Section
+from dragoman.text.restoring.tags import Tag
+
+# What is never closed runs to the end, so that no search is made twice.
+_MARKUP = regex.compile(
+    r"<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<![^\[>]*+(?:\[[^\]]*+\]?\s*+)?>?"
+    r"""|<(?P<end>/)?(?P<name>[\p{L}_:][^\s<>/]*+)(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""",
+    regex.DOTALL,
+)
+
+
+@dataclass(eq=False, slots=True)
+class _Element:
+    name: str
+    parent: "_Element | None"
+    end: int | None = None  # in the source
+    has_text: bool = False  # of its own, not in a child
+    inline: bool = False
+    tag: Tag[Markup] | None = None
+
+
+class _CharacterData(Spelling):
+    def encode(self, pieces: Sequence[Piece]) -> str:
+        return super().encode(pieces).replace("]]>", "]]]]><![CDATA[>")
+
+
+def xml_document(
+    source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRules = NO_RULES, *, outline: bool = True
+) -> Document:
+    """With `outline`, an element ends a sentence unless it has text beside it. Without, only `rules` make it do so."""
+    builder, done = DocumentBuilder(partial(Entities, strict=True)), 0
+    kept, splitting, inline = map(frozenset, rules)
+    elements = yield from _find_elements(source, max_depth)
+    for count, found in enumerate(_MARKUP.finditer(source), 1):
+        element = elements.popleft()
+        if len(builder.parts) >= SECTION_PARTS:
+            yield builder.take_finished()
+        elif count % TOKENS_BETWEEN_PAUSES == 0:
+            yield EMPTY_SECTION
+        if found.start() < done:  # inside a kept element
+            continue
+        builder.run.spelling.add(source[done : found.start()])
+        done = found.end()
+        if found["data"] is not None:
+            data = Run(_CharacterData())
+            data.spelling.add(found["data"])
+            builder.add_fixed(["<![CDATA[", builder.register(data), source[found.end("data") : done]])
+            continue
+        if not element or not element.parent:
+            builder.run.add_tag([found[0]])
+            continue
+        flows = not outline or element.parent.has_text or element.parent.inline
+        element.inline = element.name in inline or (flows and element.name not in splitting)
+        whole = not found["end"] and (element.name in kept or element.end == done)
+        if whole:
+            done = element.end or done
+        markup: Markup = [source[found.start() : done]]
+        if not element.inline:
+            builder.add_fixed(markup)
+        elif whole:
+            builder.run.add_object(markup)
+        else:
+            element.tag = builder.run.add_tag(markup, element.tag)
+    builder.run.spelling.add(source[done:])
+    yield builder.take_all()
+
+
+def _find_elements(source: str, max_depth: int) -> Generator[Section, None, deque[_Element | None]]:
+    """The element of each piece of markup, if it has one. It is a first pass, since what follows a tag matters too."""
+    opened, names = [_Element("", None)], Counter[str]()
+    elements, done = deque[_Element | None](), 0
+    for found in _MARKUP.finditer(source):
+        opened[-1].has_text |= bool(source[done : found.start()].strip())
+        done, name, element = found.end(), found["name"], None
+        if name and not found["end"]:
+            element = _Element(name, opened[-1], done if found[0].endswith("/>") else None)
+            if element.end is None:
+                opened.append(element)
+                names[name] += 1
+                check_depth(len(opened) - 1, max_depth)
+        elif name and names[name]:
+            while not element or element.name != name:
+                element = opened.pop()
+                names[element.name] -= 1
+                # An element that is left open ends with its parent.
+                element.end = done if element.name == name else found.start()
+        elements.append(element)
+        if len(elements) % TOKENS_BETWEEN_PAUSES == 0:
+            yield EMPTY_SECTION
+    opened[-1].has_text |= bool(source[done:].strip())
+    for element in opened:
+        element.end = len(source)
+    return elements

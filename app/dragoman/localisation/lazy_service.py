@@ -1,0 +1,54 @@
+"""The command's service, which starts only when there is something for a model to do."""
+
+from typing import TYPE_CHECKING, Self
+
+from dragoman.engine.monitor import Monitor
+from dragoman.formats.common.file import File
+from dragoman.plans import PAUSE, Plan
+from dragoman.results import FileWarning
+from dragoman.service.files import translate_slots
+from dragoman.service.requests import TranslationOptions
+from dragoman.settings import Settings
+from dragoman.text.findings import DocumentTranslation
+
+if TYPE_CHECKING:
+    from dragoman.service.service import Service
+
+
+class LazyService:
+    def __init__(self, settings: Settings, monitor: Monitor) -> None:
+        self._settings = settings.model_copy(update={"rescan": 0})
+        self._monitor = monitor
+        self._started: Service | None = None
+
+    def target_of(self, options: TranslationOptions) -> str:
+        """Where none is named, the only one that is served."""
+        return self._service().route(options).target
+
+    def translate_file(
+        self, file: File, options: TranslationOptions, *, needs_model: bool = True
+    ) -> Plan[tuple[bytes, list[FileWarning]]]:
+        if not needs_model:
+            assert options.target
+            return (yield from translate_slots(file, options.target, _as_they_are))
+        service = self._service()
+        translated = yield from service.translate_file(file, options, service.route(options), self._settings.max_depth)
+        return translated.content, translated.warnings
+
+    def _service(self) -> "Service":
+        from dragoman.service.service import Service
+
+        self._started = self._started or Service(self._settings, self._monitor, preload=False)
+        return self._started
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._started:
+            self._started.close()
+
+
+def _as_they_are(texts: list[str]) -> Plan[list[DocumentTranslation]]:
+    yield PAUSE
+    return [DocumentTranslation([text], []) for text in texts]

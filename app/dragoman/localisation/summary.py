@@ -1,0 +1,67 @@
+"""What a run tells its user at the end."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from dragoman.errors import printable
+from dragoman.localisation.changes import Change
+from dragoman.results import FileWarning
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._lines: dict[str, None] = {}  # an ordered set, since a bad file fails for each target
+        self._counts: Counter[str] = Counter()
+        self._failed: set[str] = set()
+        self._skipped: set[Path] = set()
+
+    @property
+    def failures(self) -> int:
+        return len(self._failed)
+
+    def add(self, output: Path, change: Change, warnings: list[FileWarning]) -> None:
+        self._counts["written" if change.file else "unchanged"] += 1
+        self._counts.update(translated=len(change.to_translate), kept=change.kept, fuzzy=change.fuzzy)
+        if change.file:
+            values = f"{len(change.to_translate)} translated, {change.kept} kept" if change.sources else "translated"
+            self._add_line(f"{output}: {values}")
+        if change.fuzzy:
+            self._add_line(f"{output}: {fuzzy_note(change.fuzzy)}")
+        for warning in [*change.notes, *warnings]:
+            self.warn(output, str(warning))
+
+    def warn(self, path: Path, text: str) -> None:
+        self._counts["warnings"] += 1
+        self._add_line(f"{path}: warning: {text}")
+
+    def skip(self, path: Path, reason: str) -> None:
+        self._skipped.add(path)
+        self._add_line(f"{path}: skipped: {reason}")
+
+    def remove(self, output: Path) -> None:
+        self._counts["removed"] += 1
+        self._add_line(f"{output}: removed, as its source was")
+
+    def fail(self, problem: str) -> None:
+        self._failed.add(problem)
+        self._add_line(f"error: {problem}")
+
+    def _add_line(self, line: str) -> None:
+        self._lines[printable(line)] = None
+
+    def lines(self) -> Iterator[str]:
+        counts = self._counts
+        if not self._lines and not counts:  # the run ended before it began
+            return
+        yield from self._lines
+        removed = f", {counts['removed']} removed" if counts["removed"] else ""
+        fuzzy = f", {counts['fuzzy']} fuzzy" if counts["fuzzy"] else ""
+        files = f"{counts['written']} written, {counts['unchanged']} unchanged{removed}"
+        files += f", {len(self._skipped)} skipped, {self.failures} failed"
+        values = f"{counts['translated']} translated, {counts['kept']} kept{fuzzy}"
+        yield f"Files: {files}. Values: {values}. Warnings: {counts['warnings']}."
+
+
+def fuzzy_note(count: int) -> str:
+    return f"{count} fuzzy {'entry was' if count == 1 else 'entries were'} left; --update translates those again"

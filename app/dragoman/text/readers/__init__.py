@@ -1,1 +1,0 @@
-"""One module a syntax. Each takes a string apart into a `Document`, and `syntaxes` picks among them."""
