@@ -13,7 +13,6 @@ from pathlib import Path
 import srt
 
 from benchmarks.compare import chrf
-from dragoman import plans
 from dragoman.formats.common.file import Format
 from dragoman.formats.common.text_file import TextFile
 from dragoman.formats.plain.reader import plain_document
@@ -31,7 +30,7 @@ Translate = Callable[[str, Format], str]
 
 def translate_file(service: Service, target: str, text: str, file_format: Format) -> str:
     options, file = TranslationOptions(source="en", target=target), TextFile("a file", text.encode(), file_format)
-    return plans.run(service.translate_file(file, options, service.route(options), DEFAULT_MAX_DEPTH)).content.decode()
+    return service.translate_file(file, options, service.route(options), DEFAULT_MAX_DEPTH).content.decode()
 
 
 def cues_of(sentence: str, lines_in_a_cue: int) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.compare import chrf, spread
 from benchmarks.server import Server
-from dragoman import TooLargeError, Translator, plans
+from dragoman import TooLargeError, Translator
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.model import load_model
 from dragoman.engine.pool.leases import PooledModel
@@ -111,7 +111,6 @@ class _Tokenising(ModelAdapter):
     """Answers at once, and never asks the engine."""
 
     def translate(self, queries):
-        yield plans.PAUSE
         return [[Draft(f"{query.text} ja")] for query in queries]
 
 
@@ -124,7 +123,7 @@ def linearity(bundle: Path, target: str) -> None:
     def run(text: str, html: bool) -> None:
         with suppress(TooLargeError):
             document = html_document(text) if html else plain_document(text)
-            plans.run(translate_documents([document], context))
+            translate_documents([document], context)
 
     growths = []
     for unit, html in [*((unit, False) for unit in _HOSTILE), *((unit, True) for unit in _HOSTILE_HTML)]:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self, overload
 
-from dragoman import plans
 from dragoman.errors import UnavailableError
 from dragoman.formats.registry import open_file
 from dragoman.formats.strings import reader_for
@@ -66,7 +65,7 @@ class Translator:
         request = validate(TranslateRequest, {"q": q, "source": source, "target": target, **options})
         read = reader_for(request.format, DEFAULT_MAX_DEPTH)
         service = self._service()
-        translations = plans.run(service.translate(request, service.route(request), read))
+        translations = service.translate(request, service.route(request), read)
         return translations[0] if isinstance(q, str) else translations
 
     def translate_file(
@@ -78,7 +77,7 @@ class Translator:
         parsed = validate(FileOptions, {"source": source, "target": target, **options})
         file = open_file(os.fspath(path), Path(path).read_bytes(), parsed.format, parsed.encoding, guess=True)
         service = self._service()
-        return plans.run(service.translate_file(file, parsed, service.route(parsed), DEFAULT_MAX_DEPTH))
+        return service.translate_file(file, parsed, service.route(parsed), DEFAULT_MAX_DEPTH)
 
     def score(
         self,
@@ -93,7 +92,7 @@ class Translator:
         fields = {"q": q, "candidates": candidates, "source": source, "target": target, "model": model}
         request = validate(ScoreRequest, fields)
         service = self._service()
-        return plans.run(service.score(request, service.scoring_pair(request)))
+        return service.score(request, service.scoring_pair(request))
 
     def close(self) -> None:
         """Stop its threads. A translator that is dropped does so by itself."""

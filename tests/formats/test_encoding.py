@@ -1,6 +1,6 @@
 import pytest
 
-from dragoman import InputError, plans
+from dragoman import InputError
 from dragoman.formats.registry import open_file
 
 RUSSIAN = "Привет, мир"
@@ -14,7 +14,7 @@ LEGACY = [
 
 def read(content, name="a.txt", encoding=None):
     """The file as it is written back with nothing translated."""
-    return plans.run(open_file(name, content, encoding=encoding).pack({})).decode("utf-8-sig")
+    return open_file(name, content, encoding=encoding).pack({}).decode("utf-8-sig")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])

@@ -2,7 +2,6 @@
 
 import re
 
-from dragoman import plans
 from dragoman.formats.html.reader import html_document
 from dragoman.formats.plain.reader import plain_document
 from dragoman.formats.registry import open_file
@@ -83,7 +82,6 @@ class StandIn:
     def translate(self, queries):
         if self._asked is not None:
             self._asked.append([query.text for query in queries])
-        yield plans.PAUSE
         return [[self._model(query)] for query in queries]
 
 
@@ -100,7 +98,7 @@ def translate(
     asked=None,
 ):
     context = TranslationContext(source, target, StandIn(vocabulary or Latin(), model, asked), Glossary(glossary or {}))
-    (result,) = plans.run(translate_documents([html_document(text) if html else read(text)], context))
+    (result,) = translate_documents([html_document(text) if html else read(text)], context)
     return result.versions[0], [warning.code for warning in result.warnings]
 
 
@@ -109,9 +107,7 @@ def translate_file(name, content, model, asked=None, *, target="de", warnings=No
     file = open_file(name, content.encode() if isinstance(content, str) else content)
     read = file.format.reader(DEFAULT_MAX_DEPTH)
     context = TranslationContext("en", target, StandIn(Everything(), model, asked), Glossary({}))
-    output, found = plans.run(
-        translate_slots(file, target, lambda texts: translate_documents(map(read, texts), context))
-    )
+    output, found = translate_slots(file, target, lambda texts: translate_documents(map(read, texts), context))
     if warnings is not None:
         warnings += found
     return output.decode() if isinstance(content, str) else output

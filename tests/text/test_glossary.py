@@ -3,7 +3,6 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragoman import plans
 from dragoman.text.masking.glossary import Glossary
 
 WORDS = st.sampled_from(["a", "ab", "b", "b-a", "é"])
@@ -15,7 +14,7 @@ def phrases(most):
 
 @given(st.sets(phrases(2), max_size=8), phrases(12))
 def test_every_whole_word_occurrence_is_found(terms, text):
-    found = plans.run(Glossary({term: term.upper() for term in terms}).find(text, wrapped=False))
+    found = Glossary({term: term.upper() for term in terms}).find(text, wrapped=False)
     expected = [
         (*match.span(1), term.upper()) for term in terms for match in re.finditer(rf"\b(?=({re.escape(term)})\b)", text)
     ]
@@ -24,5 +23,5 @@ def test_every_whole_word_occurrence_is_found(terms, text):
 
 def test_spans_are_in_the_text_as_it_was_typed():
     text = "Cafe\u0301  d’or…"
-    (span,) = plans.run(Glossary({"café d'or": "x"}).find(text, wrapped=False))
+    (span,) = Glossary({"café d'or": "x"}).find(text, wrapped=False)
     assert text[span.start : span.end] == "Cafe\u0301  d’or"

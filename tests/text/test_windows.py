@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragoman import plans
+from dragoman.fibers import Fiber, TimeSlice, result_of
 from dragoman.formats.common import markup
 from dragoman.formats.html import lexer as html_lexer
 from dragoman.formats.html import reader as html
@@ -138,7 +138,7 @@ def test_reading_runs_ahead_of_a_busy_model_but_only_so_far(syntax):
         def translate(self, queries):
             asked.append(queries)
             try:
-                yield plans.Wait([never])
+                result_of(never)
             finally:
                 closed.append(queries)
 
@@ -148,11 +148,12 @@ def test_reading_runs_ahead_of_a_busy_model_but_only_so_far(syntax):
             yield section
 
     context = TranslationContext("en", "de", Busy(Latin(), None, None), Glossary({}))
-    plan = translate_documents([watched(READERS[syntax](LONG_DOCUMENTS[syntax]))], context)
-    assert isinstance(next(step for step in plan if not isinstance(step, plans.Pause)), plans.Wait)
+    fiber = Fiber(partial(translate_documents, [watched(READERS[syntax](LONG_DOCUMENTS[syntax]))], context))
+    fiber.advance(TimeSlice())
+    assert set(fiber.awaited) == {never}
     assert len(asked) > 1
     assert 0 < "".join(read).count("house") < 2000
-    plan.close()
+    fiber.close()
     assert closed == asked
 
 
@@ -162,16 +163,24 @@ def test_windows_that_finish_out_of_order_are_put_together_in_order():
     class Slow(StandIn):
         def translate(self, queries):
             waiting.append(future := Future())
-            yield from plans.result_of(future)
+            result_of(future)
             return [[Draft(query.text.replace("The house", "Das Haus"))] for query in queries]
 
     context = TranslationContext("en", "de", Slow(Latin(), None, None), Glossary({}))
-    plan = translate_documents([plain.plain_document(LONG_DOCUMENTS["text"])], context)
-    with pytest.raises(StopIteration) as stop:
-        while True:
-            if isinstance(next(plan), plans.Wait):
-                waiting.pop().set_result(None)
-    assert stop.value.value[0].versions == [LONG_DOCUMENTS["text"].replace("The house", "Das Haus")]
+    fiber = Fiber(partial(translate_documents, [plain.plain_document(LONG_DOCUMENTS["text"])], context))
+    fiber.advance(TimeSlice())
+    while not fiber.dead:
+        waiting.pop().set_result(None)
+        fiber.advance(TimeSlice())
+    assert fiber.result[0].versions == [LONG_DOCUMENTS["text"].replace("The house", "Das Haus")]
+
+
+def with_pauses_counted(work):
+    fiber, pauses = Fiber(work), -1
+    while not fiber.dead:
+        fiber.advance(TimeSlice(end=0))
+        pauses += 1
+    return fiber.result, pauses
 
 
 HUGE_PARAGRAPHS = {
@@ -190,20 +199,22 @@ def test_a_huge_paragraph_is_put_together_with_pauses_and_reads_as_its_sentences
     sentence, read, pauses = HUGE_PARAGRAPHS[syntax], READERS[syntax], []
 
     def counting(section, translations):
-        rendering = section.render(translations)
-        while True:
-            try:
-                pauses.append(next(rendering))
-            except StopIteration as stop:
-                return stop.value
-            yield pauses[-1]
+        text, count = with_pauses_counted(partial(section.render, translations))
+        pauses.append(count)
+        return text
 
     def watched(source):
         return (replace(section, render=partial(counting, section)) for section in read(source))
 
     expected, _ = translate(sentence, shouting, read=read)
     assert translate(sentence * 1500, shouting, read=watched)[0] == expected * 1500
-    assert len(pauses) > 10
+    assert sum(pauses) >= 1500
+
+
+@pytest.mark.parametrize("syntax", [syntax for syntax in HUGE_PARAGRAPHS if syntax != "text"])
+def test_a_huge_paragraph_is_read_with_pauses(syntax):
+    _, pauses = with_pauses_counted(lambda: list(READERS[syntax](HUGE_PARAGRAPHS[syntax] * 1500)))
+    assert pauses >= 1500
 
 
 @pytest.mark.parametrize(

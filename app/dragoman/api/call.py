@@ -11,12 +11,10 @@ from fastapi import Request
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from dragoman import plans
 from dragoman.api.admission import Body
 from dragoman.api.body import parse_fields
 from dragoman.api.errors import DeadlineError, HungUpError
 from dragoman.api.keys import check_header_key, check_key
-from dragoman.api.plan_runner import run_plan
 from dragoman.api.state import state_of
 from dragoman.api.uploads import result_of
 from dragoman.errors import BundleError, DragomanError, InputError, UnavailableError, check_limit
@@ -51,7 +49,7 @@ class StoredGlossary(BaseModel):
 
 
 class AcceptedRequest:
-    """One accepted request. A route reads its fields through this, and then runs its plan."""
+    """One accepted request. A route reads its fields through this, and then runs its work."""
 
     def __init__(self, request: Request, deadline: asyncio.Timeout) -> None:
         self._request = request
@@ -116,7 +114,7 @@ class AcceptedRequest:
             held.is_arriving = False
             if len(body) <= _SMALL_BODY and not upload:  # a small file may unpack to a large one
                 return parse()
-            return await asyncio.get_running_loop().run_in_executor(self.state.text_workers, parse)
+            return await self.state.fibers.run(parse)
         finally:
             budget.release(held)
 
@@ -134,7 +132,7 @@ class AcceptedRequest:
 
     async def run(
         self,
-        plan: plans.Plan[T],
+        work: Callable[[], T],
         texts: Sequence[str],
         *,
         model_label: str = "",
@@ -143,7 +141,7 @@ class AcceptedRequest:
         xml_cost: int = 0,
         detects: bool = False,
     ) -> T:
-        """Admit a plan, at the cost of its texts and any other characters, and run it while the caller waits."""
+        """Admit some work, at the cost of its texts and any other characters, and run it while the caller waits."""
         self._request.state.model = model_label
         state, characters = self.state, sum(map(len, texts))
         check_limit(len(texts), state.settings.max_strings, "strings")
@@ -152,27 +150,27 @@ class AcceptedRequest:
         # The event loop must not wait for the detector to load.
         is_quick = estimate <= _SMALL_TEXT and (self.service.detector.loaded or not detects)
         with state.work_budget.admit(max(characters, xml_cost), estimate) as charge:
-            work = asyncio.ensure_future(run_plan(plan, None if is_quick else state.text_workers, charge))
+            running = asyncio.ensure_future(state.fibers.run(work, charge, on_loop=is_quick))
             hang_up = asyncio.ensure_future(self._request.receive())  # after the body, the only message there is
             try:
-                await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
-                if not work.done():
+                await asyncio.wait([running, hang_up], return_when=asyncio.FIRST_COMPLETED)
+                if not running.done():
                     raise ClientDisconnect
-                return work.result()
+                return running.result()
             finally:
-                work.cancel()
+                running.cancel()
                 hang_up.cancel()
 
     async def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> list[Translation]:
-        plan = self.service.translate(request, routing, read)
-        found = await self._run_translation(plan, request.texts, request, routing, beams=request.beams)
+        work = partial(self.service.translate, request, routing, read)
+        found = await self._run_translation(work, request.texts, request, routing, beams=request.beams)
         self._note_warnings(warning.code for translation in found for warning in translation.warnings)
         return found
 
     async def translate_file(self, file: File, options: TranslationOptions, routing: Routing) -> Result:
-        plan = self.service.translate_file(file, options, routing, self.state.settings.max_depth)
+        work = partial(self.service.translate_file, file, options, routing, self.state.settings.max_depth)
         translated = await self._run_translation(
-            plan, [file.text], options, routing, beams=options.beam_size, xml_cost=file.extra_cost
+            work, [file.text], options, routing, beams=options.beam_size, xml_cost=file.extra_cost
         )
         self._note_warnings(warning.code for warning in translated.warnings)
         return result_of(file, translated, routing.target)
@@ -197,7 +195,7 @@ class AcceptedRequest:
 
     async def _run_translation(
         self,
-        plan: plans.Plan[T],
+        work: Callable[[], T],
         texts: list[str],
         options: TranslationOptions,
         routing: Routing,
@@ -207,7 +205,7 @@ class AcceptedRequest:
     ) -> T:
         check_limit(len(options.glossary), self.state.settings.max_glossary, "glossary terms")
         return await self.run(
-            plan,
+            work,
             texts,
             model_label=routing.model_name,
             beams=beams,

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from dragoman.api.admission import WorkBudget
 from dragoman.api.errors import BusyError
-from dragoman.api.plan_runner import run_plan
 from dragoman.api.state import ServerState
 from dragoman.api.uploads import result_of
 from dragoman.errors import BundleError, InputError, UnavailableError, printable
@@ -129,12 +129,12 @@ class JobRunner:
         try:
             async with asyncio.timeout(seconds):
                 options = FileOptions.model_validate_json(order.options)
-                file = await asyncio.get_running_loop().run_in_executor(
-                    state.text_workers, open_file, order.name, order.content, options.format, options.encoding
+                file = await state.fibers.run(
+                    partial(open_file, order.name, order.content, options.format, options.encoding)
                 )
                 routing = state.service.route(options)
-                plan = state.service.translate_file(file, options, routing, state.settings.max_depth)
-                translated = await run_plan(plan, state.text_workers, charge)
+                translate = partial(state.service.translate_file, file, options, routing, state.settings.max_depth)
+                translated = await state.fibers.run(translate, charge)
         except TimeoutError:
             return f"the document took more than {seconds:g} s; split it, or raise --timeout"
         except InputError as error:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from fastapi import Request
 
 from dragoman.api.admission import BodyBudget, WorkBudget
+from dragoman.api.fiber_runner import FiberRunner
 from dragoman.api.observability.metrics import Metrics
 from dragoman.errors import DragomanError, UnavailableError
 from dragoman.service.service import Service
@@ -28,8 +29,7 @@ class ServerState:
         self.body_budget = BodyBudget(_BODIES_AT_ONCE * settings.max_body)
         self.office_budget = BodyBudget(_OFFICE_FILES_AT_ONCE * settings.max_file)  # for bodies past max_body
         self.metrics.queue_characters.set_function(lambda: self.work_budget.used)
-        # More threads would only share the interpreter. The second is for when a parser holds the first for long.
-        self.text_workers = ThreadPoolExecutor(2, "dragoman-text")
+        self.fibers = FiberRunner()
         self.storage = Storage(settings)
         self._storage_workers = ThreadPoolExecutor(4, "dragoman-storage")
         self.job_arrived = asyncio.Event()

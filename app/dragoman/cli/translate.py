@@ -6,7 +6,6 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from dragoman import plans
 from dragoman.cli.flags import add_settings, read_settings
 from dragoman.cli.output import STANDARD_INPUT, check_output, write_output
 from dragoman.cli.progress import Progress
@@ -108,7 +107,7 @@ def _translate_one(
     if isinstance(file, CatalogueFile) and options.target:
         change = without_update(file, options.target, arguments.keep)
         file, notes = change.file or file, [fuzzy_note(change.fuzzy)] if change.fuzzy else []
-    content, warnings = plans.run(service.translate_file(file, options))
+    content, warnings = service.translate_file(file, options)
     progress.close()
     for note in [*map(str, warnings), *notes]:
         _warn(note)

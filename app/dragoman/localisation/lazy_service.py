@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Self
 
 from dragoman.engine.monitor import Monitor
 from dragoman.formats.common.file import File
-from dragoman.plans import PAUSE, Plan
 from dragoman.results import FileWarning
 from dragoman.service.files import translate_slots
 from dragoman.service.requests import TranslationOptions
@@ -27,12 +26,12 @@ class LazyService:
 
     def translate_file(
         self, file: File, options: TranslationOptions, *, needs_model: bool = True
-    ) -> Plan[tuple[bytes, list[FileWarning]]]:
+    ) -> tuple[bytes, list[FileWarning]]:
         if not needs_model:
             assert options.target
-            return (yield from translate_slots(file, options.target, _as_they_are))
+            return translate_slots(file, options.target, _as_they_are)
         service = self._service()
-        translated = yield from service.translate_file(file, options, service.route(options), self._settings.max_depth)
+        translated = service.translate_file(file, options, service.route(options), self._settings.max_depth)
         return translated.content, translated.warnings
 
     def _service(self) -> "Service":
@@ -49,6 +48,5 @@ class LazyService:
             self._started.close()
 
 
-def _as_they_are(texts: list[str]) -> Plan[list[DocumentTranslation]]:
-    yield PAUSE
+def _as_they_are(texts: list[str]) -> list[DocumentTranslation]:
     return [DocumentTranslation([text], []) for text in texts]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from dragoman import plans
 from dragoman.errors import InputError, OutputError, os_problem
+from dragoman.fibers import overlap
 from dragoman.formats.catalogues.file import CatalogueFile
 from dragoman.formats.common.file import File
 from dragoman.formats.registry import format_of, open_file
@@ -16,7 +17,6 @@ from dragoman.localisation.lazy_service import LazyService
 from dragoman.localisation.lock_file import Memories, Memory, Origin, Record, digest
 from dragoman.localisation.summary import Summary
 from dragoman.localisation.writing import check_writable, write_file
-from dragoman.plans import PAUSE, Plan
 from dragoman.results import FileWarning
 from dragoman.service.requests import FileOptions
 
@@ -41,7 +41,7 @@ class Run:
     def run(self) -> None:
         jobs = list(self._jobs())
         try:
-            plans.run(plans.overlap(map(self._attempt, jobs), _nothing_more, limit=_FILES_AT_ONCE))
+            overlap((partial(self._attempt, job) for job in jobs), lambda _: None, limit=_FILES_AT_ONCE)
             for target in self._project.options if self._project.update and self._is_folder else ():
                 folder = target.put_in(self._project.output)
                 self._memories.of(folder / "-")  # so that it is open even if no source is left
@@ -77,15 +77,15 @@ class Run:
                 else:
                     self._summary.fail(f"{source}: it would be written to {output}, as {taken[output]} is")
 
-    def _attempt(self, job: Job) -> Plan[None]:
+    def _attempt(self, job: Job) -> None:
         try:
-            yield from self._do(job)
+            self._do(job)
         except (InputError, OutputError) as error:
             self._summary.fail(str(error))
         except OSError as error:
             self._summary.fail(os_problem(error))
 
-    def _do(self, job: Job) -> Plan[None]:
+    def _do(self, job: Job) -> None:
         project, options, memory = self._project, self._project.options[job.target], self._memories.of(job.output)
         if project.update and not _is_unicode(f"{job.source}{job.output}"):
             raise InputError(f"{job.source}: its name is not valid UTF-8; rename it")
@@ -107,7 +107,7 @@ class Run:
             if job.output.parent.exists():
                 check_writable(job.output)
             needs_model = bool(change.to_translate) or not isinstance(file, CatalogueFile)
-            output, warnings = yield from self._service.translate_file(change.file, options, needs_model=needs_model)
+            output, warnings = self._service.translate_file(change.file, options, needs_model=needs_model)
             if output != existing:
                 job.output.parent.mkdir(parents=True, exist_ok=True)
                 write_file(job.output, output)
@@ -155,7 +155,3 @@ class Run:
 
 def _is_unicode(name: str) -> bool:
     return not any("\ud800" <= character <= "\udfff" for character in name)
-
-
-def _nothing_more(result: None) -> Plan[None]:
-    yield PAUSE

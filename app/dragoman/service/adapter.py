@@ -6,7 +6,7 @@ from typing import Literal
 
 from dragoman.engine.task import Hypothesis, Task
 from dragoman.errors import InputError
-from dragoman.plans import Pause, Plan, collect
+from dragoman.fibers import charge, paced
 from dragoman.service.cost import segment_cost
 from dragoman.service.engine_client import EngineClient
 from dragoman.service.pair_table import ServedPair
@@ -49,11 +49,11 @@ class ModelAdapter:
             self._known[character] = self._model.manifest.tokens.source_unknown not in ids
         return self._known[character]
 
-    def translate(self, queries: Sequence[Query]) -> Plan[list[Sequence[Draft]]]:
-        tasks = yield from collect(map(self._task, queries))
-        yield Pause(cost=sum(segment_cost(query.text, task.beams) for query, task in zip(queries, tasks, strict=True)))
-        outcomes = yield from self._engine.run(self._model, tasks)
-        return (yield from collect(map(self._drafts, queries, outcomes)))
+    def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
+        tasks = [self._task(query) for query in paced(queries)]
+        charge(sum(segment_cost(query.text, task.beams) for query, task in zip(queries, tasks, strict=True)))
+        outcomes = self._engine.run(self._model, tasks)
+        return list(paced(map(self._drafts, queries, outcomes)))
 
     def _task(self, query: Query) -> Task:
         # The text layer makes its sentences fit, so only a raw string can be too long.

@@ -10,7 +10,7 @@ from dragoman.engine.model import Model
 from dragoman.engine.monitor import Monitor
 from dragoman.engine.scheduling.scheduler import Scheduler, is_short
 from dragoman.engine.task import Outcome, Task
-from dragoman.plans import Plan, result_of
+from dragoman.fibers import result_of
 from dragoman.service.cache import SentenceCache
 
 _REMEMBERED_TASKS = 5000
@@ -26,7 +26,7 @@ class EngineClient:
         self._caller = object()
         self._long_jobs = 0  # unfinished. While there are any, retries join their batches, which is more efficient
 
-    def run(self, model: Model, tasks: Sequence[Task]) -> Plan[list[Outcome]]:
+    def run(self, model: Model, tasks: Sequence[Task]) -> list[Outcome]:
         outcomes, repeats, new = {}, {}, []
         for task in dict.fromkeys(tasks):
             if (earlier := self._submitted.get((model.bundle, task))) is not None:
@@ -37,15 +37,15 @@ class EngineClient:
                 new.append(task)
         self._monitor.on_cache_lookup(model.name, hits=len(outcomes), misses=len(new))
         if new:
-            found = yield from self._submit(model, new)
+            found = self._submit(model, new)
             for task, outcome in zip(new, found, strict=True):
                 outcomes[task] = outcome
                 self._cache.put(model.bundle, task, outcome)
         for task, (future, index) in repeats.items():
-            outcomes[task] = (yield from result_of(future))[index]
+            outcomes[task] = result_of(future)[index]
         return [outcomes[task] for task in tasks]
 
-    def _submit(self, model: Model, tasks: Sequence[Task]) -> Plan[list[Outcome]]:
+    def _submit(self, model: Model, tasks: Sequence[Task]) -> list[Outcome]:
         future = self._scheduler.submit(model, tasks, caller=self._caller, in_bulk=self._long_jobs > 0)
         is_long = not is_short(tasks)
         if is_long:
@@ -53,8 +53,8 @@ class EngineClient:
         try:
             for index, task in enumerate(tasks):
                 self._submitted[model.bundle, task] = (future, index)
-            return (yield from result_of(future))
+            return result_of(future)
         finally:
-            future.cancel()  # if the plan was closed, this frees the rows
+            future.cancel()  # if the request was given up, this frees the rows
             if is_long:
                 self._long_jobs -= 1

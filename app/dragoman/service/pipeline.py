@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from dragoman.plans import Plan
 from dragoman.service.adapter import ModelAdapter
 from dragoman.service.engine_client import EngineClient
 from dragoman.service.pair_table import ModelChain, ServedPair
@@ -22,17 +21,17 @@ class Pipeline:
     def __init__(self, request: TranslateRequest, read: Reader, engine: EngineClient) -> None:
         self._request, self._read, self._engine = request, read, engine
 
-    def translate(self, texts: list[str], chain: ModelChain) -> Plan[list[DocumentTranslation]]:
+    def translate(self, texts: list[str], chain: ModelChain) -> list[DocumentTranslation]:
         request = self._request
         if not chain:
             return [DocumentTranslation([text], []) for text in texts]
         if len(chain) == 1:
-            return (yield from self._translate_directly(texts, chain[0], request, self._glossary))
+            return self._translate_directly(texts, chain[0], request, self._glossary)
         to_pivot = request.model_copy(update={"alternatives": 0, "max_tokens": None})
-        halfway = yield from self._translate_directly(texts, chain[0], to_pivot, self._pivot_terms.to_pivot)
+        halfway = self._translate_directly(texts, chain[0], to_pivot, self._pivot_terms.to_pivot)
         # The pivot language's text is read afresh, so that it is protected from what the second model can't write.
         pivot_texts = [result.versions[0] for result in halfway]
-        results = yield from self._translate_directly(pivot_texts, chain[1], request, self._pivot_terms.from_pivot)
+        results = self._translate_directly(pivot_texts, chain[1], request, self._pivot_terms.from_pivot)
         results = [self._pivot_terms.without_markers(result) for result in results]
         return [
             DocumentTranslation(second.versions, list(dict.fromkeys(first.findings + second.findings)))
@@ -49,10 +48,10 @@ class Pipeline:
 
     def _translate_directly(
         self, texts: list[str], served: ServedPair, options: TranslateRequest, glossary: Glossary
-    ) -> Plan[list[DocumentTranslation]]:
+    ) -> list[DocumentTranslation]:
         model = ModelAdapter(served, self._engine, beams=options.beams, max_output_tokens=options.max_tokens)
         if options.raw:
-            return (yield from _translate_raw(texts, model))
+            return _translate_raw(texts, model)
         context = TranslationContext(
             source=served.pair.source,
             target=served.pair.target,
@@ -61,13 +60,13 @@ class Pipeline:
             versions=options.beams if options.alternatives else 1,
             has_token_limit=options.max_tokens is not None,
         )
-        return (yield from translate_documents(map(self._read, texts), context))
+        return translate_documents(map(self._read, texts), context)
 
 
-def _translate_raw(texts: list[str], model: ModelAdapter) -> Plan[list[DocumentTranslation]]:
+def _translate_raw(texts: list[str], model: ModelAdapter) -> list[DocumentTranslation]:
     """Each string is one sequence, and the text layer is left out. A blank one comes back as it is."""
     queries = [Query(text, needs_alignment=False, raw=True) for text in texts if text.strip()]
-    answers = iter((yield from model.translate(queries)))
+    answers = iter(model.translate(queries))
     results = []
     for text in texts:
         if text.strip():

@@ -3,7 +3,6 @@
 import numpy as np
 
 from dragoman.engine.task import Task
-from dragoman.plans import Plan
 from dragoman.results import Score
 from dragoman.service.adapter import check_length
 from dragoman.service.engine_client import EngineClient
@@ -11,7 +10,7 @@ from dragoman.service.pair_table import ServedPair
 from dragoman.service.requests import ScoreRequest
 
 
-def score(request: ScoreRequest, served: ServedPair, engine: EngineClient) -> Plan[list[Score]]:
+def score(request: ScoreRequest, served: ServedPair, engine: EngineClient) -> list[Score]:
     model, pair = served.model.leased, served.pair
     shapes = model.manifest.architecture
     check_length(len(request.q), "characters", shapes.encoder.max_tokens, "q")
@@ -25,7 +24,7 @@ def score(request: ScoreRequest, served: ServedPair, engine: EngineClient) -> Pl
         check_length(length, "tokens", shapes.decoder.max_tokens, f"candidate {index}")
         tasks.append(Task(source, max_tokens=length, forced=pair.forced, candidate=candidate))
 
-    found = [outcome[0] for outcome in (yield from engine.run(model, tasks))]
+    found = [outcome[0] for outcome in engine.run(model, tasks)]
     log_probs = np.array([hypothesis.log_prob for hypothesis in found], np.float64)
     probabilities = np.exp(log_probs - np.logaddexp.reduce(log_probs))
     return [

@@ -12,7 +12,7 @@ from dragoman.bundle.watch import FolderWatch
 from dragoman.engine.pool.leases import LoadError, PooledModel
 from dragoman.engine.pool.pool import ModelPool
 from dragoman.errors import BundleError, DragomanError, InputError, UnavailableError
-from dragoman.plans import Plan, result_of
+from dragoman.fibers import result_of
 from dragoman.service.pair_table import ModelChain, short_list
 from dragoman.service.routing import ModelRouter
 from dragoman.settings import ModelSettings
@@ -69,23 +69,21 @@ class ServedModels:
                 self._reports.pop().answered.set_result(None)
             self._changed.notify()
 
-    def with_models(
-        self, chain: ModelChain, reroute: Callable[[], ModelChain], work: Callable[[ModelChain], Plan[T]]
-    ) -> Plan[T]:
+    def with_models(self, chain: ModelChain, reroute: Callable[[], ModelChain], work: Callable[[ModelChain], T]) -> T:
         """Do the work while a chain's models stay in memory. If their files have changed, it is routed again."""
         attempts_left = _LOAD_ATTEMPTS if self._settings.rescan else 1
         while True:
             with self._pool.lease([served.model for served in chain]) as lease:
                 try:
-                    yield from result_of(lease.granted)
+                    result_of(lease.granted)
                 except LoadError as error:
                     attempts_left -= 1
                     if not attempts_left:
                         raise
                     answered = self._report(error)
                 else:
-                    return (yield from work(chain))
-            yield from result_of(answered)
+                    return work(chain)
+            result_of(answered)
             chain = reroute()
 
     def _report(self, error: LoadError) -> Future[None]:

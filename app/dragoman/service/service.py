@@ -12,10 +12,10 @@ from dragoman.engine.pool.memory import MEGABYTE, available_memory
 from dragoman.engine.pool.pool import ModelPool
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.errors import InputError
+from dragoman.fibers import paced
 from dragoman.formats.common.file import File
 from dragoman.formats.strings import guess_syntax, reader_for
 from dragoman.languages import source_matches
-from dragoman.plans import PAUSE, Plan
 from dragoman.results import FileWarning, Score, TranslatedFile, Translation, WarningCode
 from dragoman.service import scoring
 from dragoman.service.cache import SentenceCache
@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 
 class Service:
-    """Its methods give plans, which do nothing until they are run."""
+    """Its methods block until the engine has answered. The server runs them as fibers."""
 
     def __init__(self, settings: ModelSettings, monitor: Monitor | None = None, *, preload: bool = True) -> None:
         """Without `preload`, no model is loaded before it is used."""
@@ -60,18 +60,18 @@ class Service:
     def route(self, options: RoutingOptions) -> Routing:
         return self.model_router.resolve(options.source, options.target, options.model)
 
-    def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> Plan[list[Translation]]:
+    def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> list[Translation]:
         """Each string goes through the models for its own language, together with the others in that language."""
         texts, pipeline = request.texts, Pipeline(request, read, self._engine_client())
         by_source: dict[str, list[tuple[int, float | None]]] = {}
         for index, text in enumerate(texts):
-            source, confidence = yield from self._source_of([text], read, routing)
+            source, confidence = self._source_of([text], read, routing)
             by_source.setdefault(source, []).append((index, confidence))
 
         translations = {}
         for source, strings in by_source.items():
             lot = [texts[index] for index, _ in strings]
-            results = yield from self._with_chain(source, routing, request, partial(pipeline.translate, lot))
+            results = self._with_chain(source, routing, request, partial(pipeline.translate, lot))
             for (index, confidence), result in zip(strings, results, strict=True):
                 versions, warnings = result.versions, result.warnings
                 if source not in routing.chains:
@@ -87,49 +87,47 @@ class Service:
 
     def translate_file(
         self, file: File, options: TranslationOptions, routing: Routing, max_depth: int
-    ) -> Plan[TranslatedFile]:
+    ) -> TranslatedFile:
         """A file has one language, which its strings tell better together than one by one."""
         read = file.format.reader(max_depth)
-        source, _ = yield from self._source_of(file.texts(routing.target), read, routing)
+        source, _ = self._source_of(file.texts(routing.target), read, routing)
         if (chain := routing.chains.get(source)) is None:
             remedy = "" if options.model else self.model_router.how_to_add(source, routing.target)
             raise InputError(f"{file.name}: {_unserved(source, routing)}; if that is wrong, name the source{remedy}")
         if not chain:
             for _ in file.slots(routing.target):  # a malformed file is refused all the same
-                yield PAUSE
+                pass
             warning = FileWarning(WarningCode.UNTRANSLATED.value, f"the text is in {source} already", place="")
-            return TranslatedFile((yield from file.pack({})), source, [warning])
+            return TranslatedFile(file.pack({}), source, [warning])
         request = TranslateRequest(q=[], glossary=options.glossary, beam_size=options.beam_size)
         pipeline = Pipeline(request, read, self._engine_client())
 
-        def through(leased: ModelChain) -> Plan[tuple[bytes, list[FileWarning]]]:
+        def through(leased: ModelChain) -> tuple[bytes, list[FileWarning]]:
             return translate_slots(file, routing.target, partial(pipeline.translate, chain=leased))
 
-        content, warnings = yield from self._with_chain(source, routing, options, through)
+        content, warnings = self._with_chain(source, routing, options, through)
         return TranslatedFile(content, source, warnings)
 
-    def _with_chain(
-        self, source: str, routing: Routing, options: RoutingOptions, work: Callable[[ModelChain], Plan[T]]
-    ) -> Plan[T]:
+    def _with_chain(self, source: str, routing: Routing, options: RoutingOptions, work: Callable[[ModelChain], T]) -> T:
         def reroute() -> ModelChain:
             (chain,) = self.model_router.resolve(source, routing.target, options.model).chains.values()
             return chain
 
         return self._served.with_models(routing.chains.get(source, ()), reroute, work)
 
-    def detect(self, texts: Sequence[str], max_depth: int) -> Plan[list[Detection]]:
+    def detect(self, texts: Sequence[str], max_depth: int) -> list[Detection]:
         weights = self._prior_weights(self.model_router.targets, LISTED_PRIOR)
         detections = []
         for text in texts:
-            prose = yield from _prose_of([text], reader_for(guess_syntax(text), max_depth))
+            prose = _prose_of([text], reader_for(guess_syntax(text), max_depth))
             detections.append(self.detector.detect(prose, weights))
         return detections
 
-    def _source_of(self, texts: Iterable[str], read: Reader, routing: Routing) -> Plan[tuple[str, float | None]]:
+    def _source_of(self, texts: Iterable[str], read: Reader, routing: Routing) -> tuple[str, float | None]:
         """With the confidence, if it had to be detected."""
         if routing.source:
             return routing.source, None
-        prose = yield from _prose_of(texts, read)
+        prose = _prose_of(texts, read)
         sources = [code for code, chain in routing.chains.items() if chain] or routing.chains
         language, confidence = self.detector.detect(prose, self._prior_weights(sources, LISTED_PRIOR_WHEN_TRANSLATING))
         # zh-Hant may be listed only as a target, and yet be read by a model of zh.
@@ -145,7 +143,7 @@ class Service:
             return self.model_router.without_pair(request.model)
         return self.model_router.direct_pair(request.source, request.target, request.model)
 
-    def score(self, request: ScoreRequest, served: ServedPair) -> Plan[list[Score]]:
+    def score(self, request: ScoreRequest, served: ServedPair) -> list[Score]:
         return self._served.with_models(
             (served,),
             reroute=lambda: (self.scoring_pair(request),),
@@ -167,13 +165,8 @@ class Service:
         self.scheduler.close()
 
 
-def _prose_of(texts: Iterable[str], read: Reader) -> Plan[list[str]]:
-    prose = []
-    for text in texts:
-        for section in read(text):
-            prose += [passage.text for passage in section.passages]
-            yield PAUSE
-    return prose
+def _prose_of(texts: Iterable[str], read: Reader) -> list[str]:
+    return [passage.text for text in texts for section in paced(read(text)) for passage in section.passages]
 
 
 def _unserved(source: str, routing: Routing) -> str:

@@ -1,6 +1,5 @@
 """Putting translated sentences together into passages, sections and documents, as they arrive in order."""
 
-from dragoman.plans import Plan
 from dragoman.results import WarningCode
 from dragoman.text.checking.attempts import Attempt
 from dragoman.text.document import Passage, Piece, Section, TranslatedSpan
@@ -56,14 +55,14 @@ class Assembler:
         for passages in self._passages:
             passages[masked.passage].append(rest)
 
-    def end_section(self, section: Section) -> Plan[None]:
+    def end_section(self, section: Section) -> None:
         for rank in self._ranks:
-            self._texts[rank].append((yield from section.render(self._passages[rank])))
+            self._texts[rank].append(section.render(self._passages[rank]))
             self._passages[rank] = {}
             for passage in section.passages if rank == 0 else ():
                 if passage.emptied:
                     self._findings.add(_EMPTIED, passage.text[slice(*passage.emptied)])
-        yield from self._findings.end_section(self._texts[0][-1], section.warnings)
+        self._findings.end_section(self._texts[0][-1], section.warnings)
 
     def end_document(self) -> None:
         versions = dict.fromkeys("".join(texts) for texts in self._texts)

@@ -1,10 +1,9 @@
 """The shapes that the text layer's stages hand to each other."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dragoman.plans import Pause
 from dragoman.results import TranslationWarning
 
 Span = tuple[int, int]
@@ -50,14 +49,6 @@ class Passage:
 
 
 Translations = Mapping[Passage, Iterable[TranslatedSpan]]
-# Text that is being put together. It pauses, since one paragraph may be as long as a request.
-Rendering = Generator[Pause, None, str]
-
-
-def rendered(text: str) -> Rendering:
-    """For text that takes no work."""
-    yield from ()
-    return text
 
 
 @dataclass(frozen=True)
@@ -65,16 +56,13 @@ class Section:
     """A stretch of a document, taken apart. `render` puts it together again, given each passage's translation."""
 
     passages: list[Passage]
-    render: Callable[[Translations], Rendering]
+    render: Callable[[Translations], str]
     warnings: list[TranslationWarning] = field(default_factory=list)
 
 
 def copied_section(text: str, warnings: Sequence[TranslationWarning] = ()) -> Section:
-    return Section([], lambda translations: rendered(text), list(warnings))
+    return Section([], lambda translations: text, list(warnings))
 
-
-# A reader that has worked for a while with no section to show yields this, so that its caller can pause.
-EMPTY_SECTION = copied_section("")
 
 # Read as it is needed, so that only the sections in progress take memory. Their renderings add up to the whole.
 Document = Iterator[Section]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.plans import PAUSE, Plan
+from dragoman.fibers import paced
 from dragoman.results import TranslationWarning
 from dragoman.text.document import OBJECT, Piece
 
@@ -44,10 +44,10 @@ class Findings:
         words = output[:_EXCERPT_CHARACTERS].replace(OBJECT, " ").split()
         self._unplaced.append((Finding(warning, excerpt=excerpt), words))
 
-    def end_section(self, output: str, of_reader: Sequence[TranslationWarning]) -> Plan[None]:
+    def end_section(self, output: str, of_reader: Sequence[TranslationWarning]) -> None:
         """A reader's own warning is about where its section ends."""
         line, counted, start = self._lines, 0, 0
-        for finding, words in self._unplaced:
+        for finding, words in paced(self._unplaced):
             # Markup may stand between them, so fewer are tried too.
             for count in (len(words), 3, 1):
                 if (place := output.find(" ".join(words[:count]), start, start + _SEARCH_CHARACTERS)) >= 0:
@@ -55,7 +55,6 @@ class Findings:
                     counted, start = place, place + 1
                     break
             self._of_sentences.append(finding._replace(line=line))
-            yield PAUSE
         self._unplaced.clear()
         self._lines += output.count("\n")
         self._of_reader += [Finding(warning, self._lines) for warning in of_reader]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache, partial
 
-from dragoman.plans import PAUSE, Pause, Plan, overlap
+from dragoman.fibers import overlap, paced
 from dragoman.text.assembly import Assembler
 from dragoman.text.checking.attempts import Attempt, attempt_all
 from dragoman.text.document import Document, Section, Span
@@ -48,17 +48,18 @@ class _End(Enum):
 _Boundary = MaskedPassage | Section | _End
 
 
-def translate_documents(documents: Iterable[Document], context: TranslationContext) -> Plan[list[DocumentTranslation]]:
+def translate_documents(documents: Iterable[Document], context: TranslationContext) -> list[DocumentTranslation]:
     assembler = Assembler(context.source, context.target, context.versions)
-    yield from overlap(_windows(documents, context), partial(_assemble, assembler), limit=_WINDOWS_AT_ONCE)
+    windows = (partial(_translate_window, window, context) for window in _windows(documents, context))
+    overlap(windows, partial(_assemble, assembler), limit=_WINDOWS_AT_ONCE)
     return assembler.documents
 
 
-def _stream(documents: Iterable[Document], context: TranslationContext) -> Iterator[Sentence | _Boundary | Pause]:
+def _stream(documents: Iterable[Document], context: TranslationContext) -> Iterator[Sentence | _Boundary]:
     for document in documents:
         for section in document:
             for passage in section.passages:
-                masked = yield from mask(passage, context.glossary, context.model.knows)
+                masked = mask(passage, context.glossary, context.model.knows)
                 yield masked
                 yield from _sentences(masked, context)
                 yield _End.PASSAGE
@@ -66,47 +67,36 @@ def _stream(documents: Iterable[Document], context: TranslationContext) -> Itera
         yield _End.DOCUMENT
 
 
-def _windows(
-    documents: Iterable[Document], context: TranslationContext
-) -> Iterator[Plan[list[Attempt | _Boundary]] | Pause]:
+def _windows(documents: Iterable[Document], context: TranslationContext) -> Iterator[list[Sentence | _Boundary]]:
     window: list[Sentence | _Boundary] = []
     sentence_count = 0
-    for item in _stream(documents, context):
-        if isinstance(item, Pause):
-            yield item
-            continue
+    for item in paced(_stream(documents, context)):
         window.append(item)
         if isinstance(item, Sentence):
             sentence_count += 1
         if sentence_count == _WINDOW_SENTENCES or len(window) == _WINDOW_ITEMS:
-            yield _translate_window(window, context)
+            yield window
             window, sentence_count = [], 0
-        elif isinstance(item, Sentence | Section):
-            yield PAUSE
-    yield _translate_window(window, context)
+    yield window
 
 
-def _translate_window(
-    window: list[Sentence | _Boundary], context: TranslationContext
-) -> Plan[list[Attempt | _Boundary]]:
+def _translate_window(window: list[Sentence | _Boundary], context: TranslationContext) -> list[Attempt | _Boundary]:
     found = [item for item in window if isinstance(item, Sentence)]
-    attempts = iter((yield from attempt_all(found, context.model, context.has_token_limit)))
+    attempts = iter(attempt_all(found, context.model, context.has_token_limit))
     return [next(attempts) if isinstance(item, Sentence) else item for item in window]
 
 
-def _assemble(assembler: Assembler, window: list[Attempt | _Boundary]) -> Plan[None]:
-    for item in window:
+def _assemble(assembler: Assembler, window: list[Attempt | _Boundary]) -> None:
+    for item in paced(window):
         match item:
             case MaskedPassage():
                 assembler.begin_passage(item)
             case Attempt():
                 assembler.add_sentence(item)
-                yield PAUSE
             case _End.PASSAGE:
                 assembler.end_passage()
             case Section():
-                yield from assembler.end_section(item)
-                yield PAUSE
+                assembler.end_section(item)
             case _End.DOCUMENT:
                 assembler.end_document()
 

@@ -111,5 +111,5 @@ async def detect(request: Request) -> list[DetectedLanguage]:
     async with accept(request) as call:
         q = (await call.parse_body(partial(validate, DetectRequest))).q
         texts = [q] if isinstance(q, str) else q
-        found = await call.run(call.service.detect(texts, call.state.settings.max_depth), texts, detects=True)
+        found = await call.run(partial(call.service.detect, texts, call.state.settings.max_depth), texts, detects=True)
     return [DetectedLanguage(language=language, confidence=confidence) for language, confidence in found]

@@ -32,8 +32,8 @@ class Entities(Spelling):
             else:
                 self.add_spelt(text, part, reuse=part.endswith(";") or not self._strict)
 
-    def may_pause_after(self, piece: Piece) -> bool:
-        return self._quote != "" and super().may_pause_after(piece)  # such a value may gain quotes, around all of it
+    def may_cut_after(self, piece: Piece) -> bool:
+        return self._quote != "" and super().may_cut_after(piece)  # such a value may gain quotes, around all of it
 
     def encode(self, pieces: Sequence[Piece]) -> str:
         text, spelt = "".join(piece.text for piece in pieces), super().encode(pieces)

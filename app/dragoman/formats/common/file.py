@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dragoman.errors import InputError
+from dragoman.fibers import paced
 from dragoman.formats.common.slots import Part, Slot, whole_file
-from dragoman.plans import Plan
 from dragoman.text.document import Document, Reader, Span
 
 
@@ -40,7 +40,7 @@ class File(ABC):
         """Read as they are needed. `target` is a canonical code, which a format may record or adapt to."""
         with self.errors_named():
             for part in self.parts(target):
-                for slot in part.slots:
+                for slot in paced(part.slots):
                     yield part, slot
 
     def texts(self, target: str) -> Iterator[str]:
@@ -51,7 +51,7 @@ class File(ABC):
     def parts(self, target: str) -> Iterator[Part]: ...
 
     @abstractmethod
-    def pack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+    def pack(self, changed: Mapping[str, bytes]) -> bytes:
         """The file, with these texts, in UTF-8, in the place of its parts of the same names."""
 
     @contextmanager

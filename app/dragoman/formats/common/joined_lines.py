@@ -8,7 +8,7 @@ from itertools import groupby
 
 from dragoman.formats.common.markup import Markup, Run, Spelling
 from dragoman.formats.common.sharing import divisible, share, words
-from dragoman.text.document import Piece, Rendering, Section, Span, TranslatedSpan, Translations
+from dragoman.text.document import Piece, Section, Span, TranslatedSpan, Translations
 from dragoman.text.restoring.tags import Tag, place_tags
 
 # A file's format sets this where it has found that the text runs on, and takes it out of the translation again. So
@@ -60,12 +60,12 @@ class JoinedLines:
         passage.anchors = sorted([*(tag.place for tag in self._run.tags), *(line.span[0] for line in self._lines[1:])])
         return Section([passage], self._render)
 
-    def _render(self, translations: Translations) -> Rendering:
+    def _render(self, translations: Translations) -> str:
         whole = translations[self._run.passage]
         shares = _shares(whole, self._lines) if len(self._lines) > 1 else [whole for _ in self._lines]
         output = []
         for line, parts in zip(self._lines, shares, strict=True):
-            text = yield from self._run.write(place_tags(parts, line.tags), translations)
+            text = self._run.write(place_tags(parts, line.tags), translations)
             output += [line.before, text.replace(RUNS_ON, "")]  # a glossary term could hold one
         return "".join(output + self._kept)
 

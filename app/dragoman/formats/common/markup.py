@@ -6,14 +6,13 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from dragoman.errors import TooLargeError
-from dragoman.plans import PAUSE
+from dragoman.fibers import paced
 from dragoman.results import TranslationWarning
-from dragoman.text.document import OBJECT, Passage, Piece, Rendering, Section, Translations
+from dragoman.text.document import OBJECT, Passage, Piece, Section, Translations
 from dragoman.text.restoring.tags import Tag, place_tags
 from dragoman.text.scripts import LETTER
 
 SECTION_PARTS = 64  # a reader that has this many ends its section
-TOKENS_BETWEEN_PAUSES = 256
 _PIECES_AT_ONCE = 4096  # more than any real paragraph has
 
 
@@ -67,7 +66,7 @@ class Spelling:
             self._escapes[text] = raw
         Spelling.add(self, text)
 
-    def may_pause_after(self, piece: Piece) -> bool:
+    def may_cut_after(self, piece: Piece) -> bool:
         """Whether what follows can be encoded by itself. Markup and escapes are in ASCII, and begin with no space."""
         last = piece.text[-1:]
         return last.isspace() or not last.isascii()
@@ -82,19 +81,14 @@ class Spelling:
 
 
 class Part(Protocol):
-    def render(self, translations: Translations, /) -> Rendering: ...
+    def render(self, translations: Translations, /) -> str: ...
 
 
 Markup = list[str | Part]
 
 
-def render(markup: Markup, translations: Translations) -> Rendering:
-    texts = []
-    for count, part in enumerate(markup, 1):
-        texts.append(part if isinstance(part, str) else (yield from part.render(translations)))
-        if count % TOKENS_BETWEEN_PAUSES == 0:
-            yield PAUSE
-    return "".join(texts)
+def render(markup: Markup, translations: Translations) -> str:
+    return "".join(part if isinstance(part, str) else part.render(translations) for part in paced(markup))
 
 
 class Run:
@@ -117,28 +111,26 @@ class Run:
         self.spelling.add(OBJECT)
         self.add_tag([], opener)
 
-    def render(self, translations: Translations) -> Rendering:
+    def render(self, translations: Translations) -> str:
         return self.write(place_tags(translations[self.passage], self.tags), translations)
 
-    def write(self, items: Iterable[Piece | Tag[Markup]], translations: Translations) -> Rendering:
+    def write(self, items: Iterable[Piece | Tag[Markup]], translations: Translations) -> str:
         output, pieces = io.StringIO(newline=""), list[Piece]()
         previous: Piece | Tag[Markup] | None = None
-        for count, item in enumerate(items, 1):
+        for item in paced(items):
             if isinstance(item, Tag):
                 opener = item.opener
                 if opener and opener is previous and LETTER.search(self.passage.text, opener.place, item.place):
                     self.passage.emptied = (opener.place, item.place)
                 output.write(self.spelling.encode(pieces))
-                output.write((yield from render(item.markup, translations)))
+                output.write(render(item.markup, translations))
                 pieces = []
             elif not (item.exact and item.origin and item.origin[0] in self._objects):
                 pieces.append(item)
-                if len(pieces) >= _PIECES_AT_ONCE and self.spelling.may_pause_after(item):
+                if len(pieces) >= _PIECES_AT_ONCE and self.spelling.may_cut_after(item):
                     output.write(self.spelling.encode(pieces))
                     pieces = []
             previous = item
-            if count % TOKENS_BETWEEN_PAUSES == 0:
-                yield PAUSE
         return output.getvalue() + self.spelling.encode(pieces)
 
 

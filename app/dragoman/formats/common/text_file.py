@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dragoman.formats.common.encoding import decode
 from dragoman.formats.common.file import File, Format
 from dragoman.formats.common.slots import Part
-from dragoman.plans import PAUSE, Plan
 
 # How far to look for a declared charset. It is bounded, since the limit on characters isn't checked yet.
 _DECLARATION_BYTES = 2**20
@@ -24,9 +23,8 @@ class TextFile(File):
     def parts(self, target: str) -> Iterator[Part]:
         yield Part("", self.text, self.format.slots(self.text))
 
-    def pack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+    def pack(self, changed: Mapping[str, bytes]) -> bytes:
         """Always in UTF-8, since the source's encoding may lack the target's letters. A BOM is kept."""
-        yield PAUSE
         text = changed[""].decode() if changed else self.text
         for start, end in sorted(self.format.charset_spans(text), reverse=True):
             if text[start:end].lower() not in ("utf-8", "utf8"):

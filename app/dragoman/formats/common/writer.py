@@ -4,7 +4,6 @@ import io
 
 from dragoman.formats.common.file import File
 from dragoman.formats.common.slots import Part, Slot, UnwritableError
-from dragoman.plans import Plan
 from dragoman.results import FileWarning, WarningCode
 from dragoman.text.findings import DocumentTranslation, Finding
 
@@ -48,10 +47,10 @@ class FileWriter:
         self._line += lines
         self._done = slot.end
 
-    def finish(self) -> Plan[bytes]:
+    def finish(self) -> bytes:
         self._end_part()
         with self._file.errors_named():
-            return (yield from self._file.pack(self._finished))
+            return self._file.pack(self._finished)
 
     def _copy(self, part: Part, end: int) -> None:
         for start in range(self._done, end, _SLICE_CHARACTERS):

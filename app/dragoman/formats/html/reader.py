@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import regex
 
+from dragoman.fibers import paced
 from dragoman.formats.common.entities import Entities
 from dragoman.formats.common.markup import (
     NO_RULES,
     SECTION_PARTS,
-    TOKENS_BETWEEN_PAUSES,
     DocumentBuilder,
     Markup,
     Run,
@@ -21,7 +21,7 @@ from dragoman.formats.html.icons import stands_as_word
 from dragoman.formats.html.lexer import Lexer, Token
 from dragoman.results import WarningCode
 from dragoman.settings import DEFAULT_MAX_DEPTH
-from dragoman.text.document import EMPTY_SECTION, Document
+from dragoman.text.document import Document
 from dragoman.text.restoring.tags import Tag
 
 
@@ -203,13 +203,11 @@ class _Reader:
 
 def html_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRules = NO_RULES) -> Document:
     lexer, reader = Lexer(source), _Reader(max_depth, rules)
-    for count, token in enumerate(lexer.tokens(), 1):
+    for token in paced(lexer.tokens()):
         if token.raw:
             reader.read(token)
         if len(reader.builder.parts) >= SECTION_PARTS:
             yield reader.builder.take_finished()
-        elif count % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
     # The parser also holds back text whose end might be part of an entity.
     rest = lexer.rest
     if rest.startswith("<") or (rest and lexer.cdata_elem is not None):

@@ -16,7 +16,7 @@ import regex
 
 from dragoman.formats.markdown.events import Event, Page
 from dragoman.formats.markdown.paragraph import Paragraph
-from dragoman.text.document import Rendering, Translations
+from dragoman.text.document import Translations
 
 _FRAGMENT = regex.compile(r"""(?:\]\( ?<?|\]:[ \t]*+<?|href=["']?)#([\w%.:-]++)""")
 _SAFE_ID = regex.compile(r"[\w.:-]++")
@@ -67,9 +67,9 @@ class AnchoredHeading:
     paragraph: Paragraph
     anchors: str  # written after the text, if that no longer makes the same slugs
 
-    def render(self, translations: Translations) -> Rendering:
+    def render(self, translations: Translations) -> str:
         source = self.paragraph.source
-        text = yield from self.paragraph.render(translations)
+        text = self.paragraph.render(translations)
         if _github_slug(text) == _github_slug(source) and _mkdocs_slug(text) == _mkdocs_slug(source):
             return text
         ends_in_escape = (len(text) - len(text.rstrip("\\"))) % 2 == 1

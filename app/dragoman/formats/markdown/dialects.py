@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import regex
 
+from dragoman.fibers import pause
 from dragoman.formats.markdown.constructs import (
     DEEP_CONTAINER,
     ENDS_LINE,
@@ -107,8 +108,8 @@ class DialectScanner:
         # The page is for Hugo or Docusaurus, or already has a heading that ends in {#id}.
         self.takes_heading_ids = False
 
-    def constructs(self) -> Iterator[Construct | None]:
-        """In order, and never overlapping. None is for what was passed over, so that the caller can pause."""
+    def constructs(self) -> Iterator[Construct]:
+        """Give the constructs in order. They never overlap."""
         if front_matter := _FRONT_MATTER.match(self._source):
             self.takes_heading_ids = bool(_HEADING_ID_KEYS.search(front_matter[0]))
             self._done = front_matter.end()
@@ -119,7 +120,8 @@ class DialectScanner:
                 self._done = construct.end
                 if _HEADING_ID_SYNTAX.match(self._source, construct.start, construct.end):
                     self.takes_heading_ids = True
-            yield construct
+                yield construct
+            pause()
 
     def _read(self, found: regex.Match[str]) -> Construct | None:
         kind = found.lastgroup or ""

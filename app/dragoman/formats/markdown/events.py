@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pyromark
 from pyromark import Options
 
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES
+from dragoman.fibers import paced
 from dragoman.formats.markdown.constructs import Construct
 from dragoman.formats.markdown.dialects import DialectScanner
 
@@ -40,27 +40,19 @@ class Event(NamedTuple):
 
 
 class Page:
-    """A Markdown text. `scan` must have ended before anything else is asked."""
+    """A Markdown text, with the constructs that documentation sites add to it."""
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.takes_heading_ids = False
         self._constructs: list[Construct] = []
-        self._shown = ""  # the source as the parser is shown it
-
-    def scan(self) -> Iterator[None]:
-        """Yields as a pause."""
-        text = re.sub(r"\r(?!\n)", "\n", self.source)  # the parser doesn't end every kind of line at a lone CR
+        text = re.sub(r"\r(?!\n)", "\n", source)  # the parser doesn't end every kind of line at a lone CR
         scanner, parts, done = DialectScanner(text), [], 0
-        for count, construct in enumerate(scanner.constructs(), 1):
-            if construct:
-                length = construct.end - construct.start
-                parts += [text[done : construct.start], construct.shown[:length].ljust(length, _PADDING)]
-                done = construct.end
-                self._constructs.append(construct)
-            if count % TOKENS_BETWEEN_PAUSES == 0:
-                yield
-        self._shown = _PRICE.sub(_PADDING, "".join(parts) + text[done:])
+        for construct in scanner.constructs():
+            length = construct.end - construct.start
+            parts += [text[done : construct.start], construct.shown[:length].ljust(length, _PADDING)]
+            done = construct.end
+            self._constructs.append(construct)
+        self._shown = _PRICE.sub(_PADDING, "".join(parts) + text[done:])  # the source as the parser is shown it
         self.takes_heading_ids = scanner.takes_heading_ids
 
     def constructs_in(self, start: int, end: int) -> Iterator[Construct]:
@@ -75,7 +67,7 @@ class Page:
         places = _character_places(shown)
         done = 0
         # The parser makes each event when asked. A list of them takes hundreds of times the memory of their text.
-        for event, span in pyromark.events_with_range(shown, options=options):
+        for event, span in paced(pyromark.events_with_range(shown, options=options)):
             edge, (kind, detail) = "", _unpack(event)
             if kind in ("Start", "End"):
                 edge, (kind, detail) = kind, _unpack(detail)

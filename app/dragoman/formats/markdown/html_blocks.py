@@ -7,12 +7,12 @@ from functools import partial
 from heapq import merge
 from operator import attrgetter
 
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES
+from dragoman.fibers import paced
 from dragoman.formats.html.reader import html_document
 from dragoman.formats.markdown.anchors import Anchors, HtmlHeading
 from dragoman.formats.markdown.constructs import Construct
 from dragoman.formats.markdown.events import Page
-from dragoman.text.document import EMPTY_SECTION, Document, Rendering, Section, Translations
+from dragoman.text.document import Document, Section, Translations
 
 _SIGN = "\ufdd1"  # a noncharacter
 _PLACEHOLDER = re.compile(rf"<[^\s<>]++ {_SIGN}\d++>|\{{\{{{_SIGN}\d++\}}\}}")
@@ -25,7 +25,7 @@ def html_block(page: Page, start: int, end: int, anchors: Anchors, max_depth: in
     hidden: Iterable[Construct | HtmlHeading] = merge(
         page.constructs_in(start, end), anchors.html_headings(start, end), key=attrgetter("start")
     )
-    for one in hidden:
+    for one in paced(hidden):
         raw, mark = page.source[one.start : one.end], f"{_SIGN}{len(originals)}"
         if isinstance(one, HtmlHeading):
             placeholder = f"{raw[:-1]} {mark}>"
@@ -35,8 +35,6 @@ def html_block(page: Page, start: int, end: int, anchors: Anchors, max_depth: in
         originals[placeholder] = raw
         parts += [page.source[start : one.start], placeholder]
         start = one.end
-        if len(originals) % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
     for section in html_document("".join(parts) + page.source[start:end], max_depth):
         yield replace(section, render=partial(_restored, section, originals, headings)) if originals else section
 
@@ -52,8 +50,8 @@ def _placeholder(construct: Construct, raw: str, mark: str) -> str:
 
 def _restored(
     section: Section, originals: dict[str, str], headings: dict[str, HtmlHeading], translations: Translations
-) -> Rendering:
-    text = yield from section.render(translations)
+) -> str:
+    text = section.render(translations)
 
     def original(found: re.Match[str]) -> str:
         heading = headings.get(found[0])

@@ -2,15 +2,14 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 from functools import partial
 
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, DocumentBuilder, Markup, OpenTags, check_depth
+from dragoman.fibers import pause
+from dragoman.formats.common.markup import DocumentBuilder, Markup, OpenTags, check_depth
 from dragoman.formats.html.icons import stands_as_word
 from dragoman.formats.html.reader import keeps_content, starts_icon
 from dragoman.formats.markdown.events import Event
 from dragoman.formats.markdown.paragraph import AFTER_CODE, WRAP, Escapes, Mark, Paragraph
-from dragoman.text.document import EMPTY_SECTION, Section
 from dragoman.text.restoring.tags import Tag
 
 _EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
@@ -38,14 +37,11 @@ class InlineReader:
         self.done = content_events[0].start
         self.hides_words = False
 
-    def read_all(self) -> Iterator[Section]:
-        """Yields only empty sections, as pauses."""
-        start, count = self.done, 0
+    def read_all(self) -> None:
+        start = self.done
         while self._events:
             self._read(self._events.popleft())
-            count += 1
-            if count % TOKENS_BETWEEN_PAUSES == 0:
-                yield EMPTY_SECTION
+            pause()
         self.builder.end_run()
         self.paragraph.parts, self.paragraph.source = self.builder.parts, self._source[start : self.done]
 

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, Markup, Spelling, render
+from dragoman.formats.common.markup import Markup, Spelling, render
 from dragoman.formats.markdown.events import INLINE_OPTIONS, Page
-from dragoman.plans import PAUSE, Pause
-from dragoman.text.document import Piece, Rendering, Translations, rendered
+from dragoman.text.document import Piece, Translations
 
 WRAP = "\0"  # a soft line break, until the paragraph is put together
 AFTER_CODE = "\ufdd0"  # two spans of code that touch would be read as one
@@ -18,17 +17,10 @@ _SPECIAL = "\\`*_[]<>&|~$#!"
 _ESCAPE_ALL = str.maketrans({"\n": WRAP} | {character: "\\" + character for character in _SPECIAL})
 
 
-def _syntax(paragraph: str) -> Generator[Pause, None, Counter[str]]:
+def _syntax(paragraph: str) -> Counter[str]:
     """How often each kind of mark occurs, but for those of the lists and quotations that it stands in."""
-    page, kinds = Page(re.sub(r"(?<=[\r\n])[ \t>]+", "", paragraph)), Counter[str]()
-    for _ in page.scan():
-        yield PAUSE
-    for count, event in enumerate(page.events(INLINE_OPTIONS), 1):
-        if event.kind not in ("Text", "SoftBreak"):
-            kinds[event.kind] += 1
-        if count % TOKENS_BETWEEN_PAUSES == 0:
-            yield PAUSE
-    return kinds
+    page = Page(re.sub(r"(?<=[\r\n])[ \t>]+", "", paragraph))
+    return Counter(event.kind for event in page.events(INLINE_OPTIONS) if event.kind not in ("Text", "SoftBreak"))
 
 
 class Paragraph:
@@ -46,20 +38,20 @@ class Paragraph:
         self.wraps: list[str] = []  # each soft line break, with the indentation or quotation marks after it
         self.labels: dict[str, list[str]] = {}  # links that are their own label: written out in full, and as they were
 
-    def render(self, translations: Translations) -> Rendering:
+    def render(self, translations: Translations) -> str:
         self.use_safe_syntax = False
-        text = yield from self._text(translations)
-        if text == self.source or (yield from _syntax(self.source)) == (yield from _syntax(text)):
+        text = self._text(translations)
+        if text == self.source or _syntax(self.source) == _syntax(text):
             return text
         self.use_safe_syntax = True
-        return (yield from self._text(translations))
+        return self._text(translations)
 
-    def _text(self, translations: Translations) -> Rendering:
+    def _text(self, translations: Translations) -> str:
         wraps, lines = iter(self.wraps), []
         # A soft line break beside the paragraph's edge, or beside another break, would make a blank line.
         edges = [True, *(isinstance(part, str) and bool(re.search(r"[\r\n]", part)) for part in self.parts), True]
         for part, edge_before, edge_after in zip(self.parts, edges, edges[2:], strict=False):
-            text = yield from render([part], translations)
+            text = render([part], translations)
             text = text.replace(AFTER_CODE + "`", " `").replace(AFTER_CODE, "")
             if self.use_safe_syntax and not isinstance(part, str):  # what would begin a list or a heading
                 text = re.sub(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+=]))", r"\1\\", text.lstrip())
@@ -72,7 +64,6 @@ class Paragraph:
             line_start = f"{WRAP}|^ *" if edge_before else WRAP
             text = re.sub(f"({line_start})>", r"\1\\>", text)
             lines.append(re.sub(WRAP, lambda _: " " if self.use_safe_syntax else next(wraps, " "), text))
-            yield PAUSE
         # A link whose text hasn't changed needs no label, unless what follows could be taken for one.
         short = {full: iter(forms) for full, forms in self.labels.items()}
         return _DOUBLED_LABEL.sub(lambda link: next(short.get(link[0], iter(())), link[0]), "".join(lines))
@@ -110,5 +101,5 @@ class Mark:
     usual: str
     safe: str
 
-    def render(self, translations: Translations) -> Rendering:
-        return rendered(self.safe if self.paragraph.use_safe_syntax else self.usual)
+    def render(self, translations: Translations) -> str:
+        return self.safe if self.paragraph.use_safe_syntax else self.usual

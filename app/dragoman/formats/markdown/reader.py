@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from dragoman.formats.common.entities import Entities
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, DocumentBuilder, Part, check_depth, render
+from dragoman.formats.common.markup import DocumentBuilder, Part, check_depth, render
 from dragoman.formats.html.reader import keeps_content
 from dragoman.formats.markdown.anchors import AnchoredHeading, Anchors
 from dragoman.formats.markdown.constructs import Construct, Label
@@ -15,7 +15,7 @@ from dragoman.formats.markdown.html_blocks import html_block
 from dragoman.formats.markdown.inline import HTML_TAG, INLINE, InlineReader
 from dragoman.results import TranslationWarning, WarningCode
 from dragoman.settings import DEFAULT_MAX_DEPTH
-from dragoman.text.document import EMPTY_SECTION, Document, Section, copied_section
+from dragoman.text.document import Document, Section, copied_section
 
 _QUOTED_HTML = WarningCode.UNTRANSLATED.warning("a block of HTML inside a quotation was left as it is")
 _HIDDEN_WORDS = WarningCode.UNTRANSLATED.warning("a title or caption within a shortcode or a tag was left as it is")
@@ -36,12 +36,10 @@ class _Reader:
         self._kept_until = 0  # the end of an element that is not to be translated
 
     def sections(self) -> Document:
-        for _ in self._page.scan():
-            yield EMPTY_SECTION
         for block, content in _block_contents(self._page, self._max_depth):
-            if not content or content[0].start < self._kept_until:
-                yield EMPTY_SECTION
-            elif content[0].kind == "Html":
+            if content[0].start < self._kept_until:
+                continue
+            if content[0].kind == "Html":
                 yield from self._html(content)
             else:
                 if content[0].kind == "Block":
@@ -75,7 +73,7 @@ class _Reader:
         warnings = _hidden_words(event.detail for event in content if isinstance(event.detail, Construct))
         anchors = self._anchors.markup(block, content) if block.kind == "Heading" and not self._is_label else ""
         reader = InlineReader(self._source, content, self._max_depth)
-        yield from reader.read_all()
+        reader.read_all()
         if reader.hides_words:
             warnings.append(_WIKI_LABEL)
         text: Part = AnchoredHeading(reader.paragraph, anchors) if anchors else reader.paragraph
@@ -102,13 +100,11 @@ def _hidden_words(copied: Iterable[Construct]) -> list[TranslationWarning]:
 
 
 def _block_contents(page: Page, max_depth: int) -> Iterator[tuple[Event, deque[Event]]]:
-    """Each block's start, with its inline content or its lines of HTML; and now and then with none, as a pause."""
+    """Give the start of each block that has content, with its inline events or its lines of HTML."""
     content = deque[Event]()
     blocks = [Event("Start", "Document", None, 0, len(page.source))]
-    for count, event in enumerate(page.events(), 1):
+    for event in page.events():
         block = blocks[-1]
-        if count % TOKENS_BETWEEN_PAUSES == 0:
-            yield block, deque()
         if block.kind == "HtmlBlock" and not event.edge:
             if event.kind == "Html":
                 content.append(event)

@@ -10,7 +10,6 @@ from dragoman.formats.common.slots import Part, notice
 from dragoman.formats.office import drawing, slides, word, workbook
 from dragoman.formats.office.package import Package
 from dragoman.languages import with_region
-from dragoman.plans import Plan
 from dragoman.results import WarningCode
 
 _READERS = {".docx": word, ".pptx": slides, ".xlsx": workbook}
@@ -58,7 +57,7 @@ class OfficeFile(File):
         of_charts = {name for chart in charts for name in self._package.related(chart).values()}
         yield Part("", "", [notice(0, name, _EMBEDDED) for name in embedded if name not in of_charts])
 
-    def pack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+    def pack(self, changed: Mapping[str, bytes]) -> bytes:
         return self._package.repack(changed)
 
 

@@ -12,9 +12,9 @@ from typing import IO
 from urllib.parse import unquote
 
 from dragoman.errors import InputError, TooLargeError
+from dragoman.fibers import paced
 from dragoman.formats.xml import tree as xml_tree
 from dragoman.formats.xml.tree import Element
-from dragoman.plans import PAUSE, Plan
 
 _MAX_MEMBERS = 10_000
 _MAX_UNPACKED_MIB, _MAX_XML_MIB = 512, 64
@@ -112,7 +112,7 @@ class Package:
         targets = {one.attributes.get("Id", ""): unquote(one.attributes.get("Target", "")) for one in found}
         return {key: posixpath.normpath(posixpath.join("/", folder, path))[1:] for key, path in targets.items()}
 
-    def repack(self, changed: Mapping[str, bytes]) -> Plan[bytes]:
+    def repack(self, changed: Mapping[str, bytes]) -> bytes:
         """With the same members, order and dates, so that the same translation gives the same bytes."""
         output = io.BytesIO()
         with _damage_reported(), zipfile.ZipFile(output, "w") as archive:
@@ -121,9 +121,8 @@ class Package:
                 copy.compress_type, copy.external_attr = member.compress_type, member.external_attr
                 source = io.BytesIO(changed[name]) if name in changed else self._archive.open(member)
                 with archive.open(copy, "w") as target:
-                    for chunk in _chunks(source):
+                    for chunk in paced(_chunks(source)):
                         target.write(chunk)
-                        yield PAUSE
         return output.getvalue()
 
 

@@ -8,18 +8,17 @@
 
 import re
 
+from dragoman.fibers import paced
 from dragoman.formats.common.entities import Entities
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, DocumentBuilder, OpenTags
-from dragoman.text.document import EMPTY_SECTION, Document, Section
+from dragoman.formats.common.markup import DocumentBuilder, OpenTags
+from dragoman.text.document import Document, Section
 
 TAG = re.compile(r"<(?P<end>/)?(?P<kind>[gomb])(?P<number>\d++)/?>")
 
 
 def runs_document(source: str, max_depth: int) -> Document:
     builder, tags, done = DocumentBuilder(lambda: Entities(strict=True)), OpenTags(max_depth), 0
-    for count, tag in enumerate(TAG.finditer(source), 1):
-        if count % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
+    for tag in paced(TAG.finditer(source)):
         builder.run.spelling.add(source[done : tag.start()])
         done = tag.end()
         if tag["kind"] == "g":

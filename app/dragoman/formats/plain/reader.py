@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dragoman.plans import collect
-from dragoman.text.document import Document, Passage, Rendering, Section, Translations
+from dragoman.fibers import paced
+from dragoman.text.document import Document, Passage, Section, Translations
 from dragoman.text.masking.protect import FENCED_CODE_BLOCK
 
 _SECTION_CHARACTERS = 4000
@@ -22,9 +22,8 @@ def flowing_document(source: str) -> Document:
 
 
 def _section(passage: Passage) -> Section:
-    def render(translations: Translations) -> Rendering:
-        texts = yield from collect("".join(piece.text for piece in part.pieces) for part in translations[passage])
-        return "".join(texts)
+    def render(translations: Translations) -> str:
+        return "".join("".join(piece.text for piece in span.pieces) for span in paced(translations[passage]))
 
     return Section([passage], render)
 

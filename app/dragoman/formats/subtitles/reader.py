@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import regex
 
+from dragoman.fibers import paced
 from dragoman.formats.common.joined_lines import RUNS_ON, JoinedLines
-from dragoman.formats.common.markup import TOKENS_BETWEEN_PAUSES, OpenTags, Run, Spelling
-from dragoman.text.document import EMPTY_SECTION, Document, Rendering, Section, Translations
+from dragoman.formats.common.markup import OpenTags, Run, Spelling
+from dragoman.text.document import Document, Section, Translations
 
 _TAG = r"</?[A-Za-z][^<>]{0,240}>|<\d[\d:.]{1,20}>|\{\\[^{}]{1,200}\}"  # <i>, <00:01.500>, {\an8}
 _SKIP_PATH = r"(?<!\w)[C-Z]:\\(?!N(?![a-z]))[\w.\\-]++(*SKIP)(*FAIL)"  # C:\Users\Nick\home
@@ -38,8 +39,8 @@ def cue_document(text: str, max_depth: int, spelling: Callable[[], Spelling]) ->
 
 
 def _with_hard_spaces(section: Section) -> Section:
-    def render(translations: Translations) -> Rendering:
-        text = yield from section.render(translations)
+    def render(translations: Translations) -> str:
+        text = section.render(translations)
         return text.replace(_HARD_SPACE, r"\h")
 
     return replace(section, render=render)
@@ -67,7 +68,7 @@ def _sections(text: str, max_depth: int, spelling: Callable[[], Spelling]) -> Do
                 continue
             joined.keep(line[:start])
             with joined.line(cue=number, trails_off=not _BLANK.fullmatch(line, end)) as run:
-                yield from _read_line(line[start:end], run, OpenTags(max_depth))
+                _read_line(line[start:end], run, OpenTags(max_depth))
             joined.keep(line[end:] + line_break)
     yield joined.section()
 
@@ -90,12 +91,9 @@ def _match(margin: regex.Pattern[str], line: str, start: int = 0) -> regex.Match
     return found
 
 
-def _read_line(line: str, run: Run, tags: OpenTags) -> Iterator[Section]:
-    """Yields only empty sections, as pauses."""
+def _read_line(line: str, run: Run, tags: OpenTags) -> None:
     done = 0
-    for count, found in enumerate(_INLINE.finditer(line), 1):
-        if count % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
+    for found in paced(_INLINE.finditer(line)):
         run.spelling.add(line[done : found.start()])
         done, raw = found.end(), found[0]
         if raw == r"\h":

@@ -1,17 +1,17 @@
 """XML as passages. Clients send fragments, with entities that nothing declares, and a real parser refuses those."""
 
 from collections import Counter, deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import regex
 
+from dragoman.fibers import paced
 from dragoman.formats.common.entities import Entities
 from dragoman.formats.common.markup import (
     NO_RULES,
     SECTION_PARTS,
-    TOKENS_BETWEEN_PAUSES,
     DocumentBuilder,
     Markup,
     Run,
@@ -20,7 +20,7 @@ from dragoman.formats.common.markup import (
     check_depth,
 )
 from dragoman.settings import DEFAULT_MAX_DEPTH
-from dragoman.text.document import EMPTY_SECTION, Document, Piece, Section
+from dragoman.text.document import Document, Piece
 from dragoman.text.restoring.tags import Tag
 
 # What is never closed runs to the end, so that no search is made twice.
@@ -52,13 +52,11 @@ def xml_document(
     """With `outline`, an element ends a sentence unless it has text beside it. Without, only `rules` make it do so."""
     builder, done = DocumentBuilder(partial(Entities, strict=True)), 0
     kept, splitting, inline = map(frozenset, rules)
-    elements = yield from _find_elements(source, max_depth)
-    for count, found in enumerate(_MARKUP.finditer(source), 1):
+    elements = _find_elements(source, max_depth)
+    for found in paced(_MARKUP.finditer(source)):
         element = elements.popleft()
         if len(builder.parts) >= SECTION_PARTS:
             yield builder.take_finished()
-        elif count % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
         if found.start() < done:  # inside a kept element
             continue
         builder.run.spelling.add(source[done : found.start()])
@@ -87,11 +85,11 @@ def xml_document(
     yield builder.take_all()
 
 
-def _find_elements(source: str, max_depth: int) -> Generator[Section, None, deque[_Element | None]]:
+def _find_elements(source: str, max_depth: int) -> deque[_Element | None]:
     """The element of each piece of markup, if it has one. It is a first pass, since what follows a tag matters too."""
     opened, names = [_Element("", None)], Counter[str]()
     elements, done = deque[_Element | None](), 0
-    for found in _MARKUP.finditer(source):
+    for found in paced(_MARKUP.finditer(source)):
         opened[-1].has_text |= bool(source[done : found.start()].strip())
         done, name, element = found.end(), found["name"], None
         if name and not found["end"]:
@@ -107,8 +105,6 @@ def _find_elements(source: str, max_depth: int) -> Generator[Section, None, dequ
                 # An element that is left open ends with its parent.
                 element.end = done if element.name == name else found.start()
         elements.append(element)
-        if len(elements) % TOKENS_BETWEEN_PAUSES == 0:
-            yield EMPTY_SECTION
     opened[-1].has_text |= bool(source[done:].strip())
     for element in opened:
         element.end = len(source)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from dragoman.plans import Plan
 from dragoman.results import TranslationWarning, WarningCode
 from dragoman.text.checking.faults import Fault, find_fault, without_loop
 from dragoman.text.checking.skeleton import between_marks
@@ -81,11 +80,11 @@ class Attempt:
         return TranslatedSpan(sentence.source_span, restore(sentence, draft), translated=True)
 
 
-def attempt_all(sentences: Sequence[Sentence], model: SentenceModel, has_token_limit: bool) -> Plan[list[Attempt]]:
+def attempt_all(sentences: Sequence[Sentence], model: SentenceModel, has_token_limit: bool) -> list[Attempt]:
     """With `has_token_limit`, a draft that was cut off is the caller's doing, and is not retried."""
-    answers = yield from model.translate([sentence.query() for sentence in sentences])
+    answers = model.translate([sentence.query() for sentence in sentences])
     attempts = [_judge(sentence, drafts, has_token_limit) for sentence, drafts in zip(sentences, answers, strict=True)]
-    yield from _retry(attempts, model, has_token_limit, _RETRIES)
+    _retry(attempts, model, has_token_limit, _RETRIES)
     return attempts
 
 
@@ -95,7 +94,7 @@ def _judge(sentence: Sentence, drafts: Sequence[Draft], has_token_limit: bool) -
     )
 
 
-def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: bool, rounds: int) -> Plan[None]:
+def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: bool, rounds: int) -> None:
     """Improve the failed attempts in place: first with beams, and then by translating them in parts."""
     with_beams, divided = [], []
     for attempt in attempts:
@@ -108,15 +107,15 @@ def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: b
         is_long = len(attempt.sentence.model_input.text) >= _LONG_SENTENCE
         if not parts or not is_long or attempt.fault == Fault.BROKEN_SKELETON:
             with_beams.append(attempt)
-    yield from _retry_with_beams(with_beams, model)
+    _retry_with_beams(with_beams, model)
 
     divided = [(attempt, parts) for attempt, parts in divided if attempt.fault]
     if not divided:
         return
     sentences = [part for _, parts in divided for part in parts]
-    answers = yield from model.translate([part.query() for part in sentences])
+    answers = model.translate([part.query() for part in sentences])
     judged = [_judge(part, drafts, has_token_limit) for part, drafts in zip(sentences, answers, strict=True)]
-    yield from _retry(judged, model, has_token_limit, rounds - 1)
+    _retry(judged, model, has_token_limit, rounds - 1)
     remaining = iter(judged)
     for attempt, parts in divided:
         results = list(islice(remaining, len(parts)))
@@ -125,7 +124,7 @@ def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: b
             attempt.parts, attempt.fault = results, fault
 
 
-def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> Plan[None]:
+def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> None:
     """On the text as it is, and also as a full sentence, which is what models are trained on."""
     if not attempts:
         return
@@ -135,7 +134,7 @@ def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> Plan
         retries.append((attempt, query))
         if (full := _as_full_sentence(query)) != query:
             retries.append((attempt, full))
-    answers = yield from model.translate([query for _, query in retries])
+    answers = model.translate([query for _, query in retries])
     for (attempt, query), drafts in zip(retries, answers, strict=True):
         for found in drafts:
             draft = _without_added_full_stop(attempt.sentence, query, found)

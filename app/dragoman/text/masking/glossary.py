@@ -3,16 +3,15 @@
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
 
-from dragoman.plans import PAUSE, Pause
+from dragoman.fibers import paced
 from dragoman.text.document import MaskedSpan
 from dragoman.text.masking.typography import normalise
 from dragoman.text.scripts import TOKEN
 
 _NO_EDGE = -1
-_WORDS_BETWEEN_PAUSES = 256
 
 
 class _Matches:
@@ -43,23 +42,21 @@ class Glossary:
                 self._longest_prefix[term] = prefixes[-1]
             prefixes.append(term)
 
-    def find(self, text: str, wrapped: bool) -> Generator[Pause, None, Iterable[MaskedSpan]]:
+    def find(self, text: str, wrapped: bool) -> Iterable[MaskedSpan]:
         """Where terms occur as whole words, longest first, overlapping ones too. Only `wrapped` lets one span lines."""
         if not self._terms:
             return []
         # The text in the terms' normal form. For each of its offsets, where in `text` a word starts and ends there.
         words, starts, ends = [], array("i"), array("i", [_NO_EDGE])
-        for token in TOKEN.finditer(text):
+        for token in paced(TOKEN.finditer(text)):
             if word := _normal_form(token[0], wrapped):
                 words.append(word)
                 inside = list(repeat(_NO_EDGE, len(word) - 1))
                 starts.extend([token.start(), *inside])
                 ends.extend([*inside, token.end()])
-                if len(words) % _WORDS_BETWEEN_PAUSES == 0:
-                    yield PAUSE
         normal, offset = "".join(words), 0
         found: defaultdict[int, _Matches] = defaultdict(_Matches)  # by length
-        for count, word in enumerate(words, 1):
+        for word in paced(words):
             terms = [term for term in self._terms_at(normal, offset) if ends[offset + len(term)] != _NO_EDGE]
             # Shorter terms matter only if longer ones lose to a neighbour. A few suffice, and bound the memory.
             del terms[3:-1]
@@ -68,8 +65,6 @@ class Glossary:
                 matches.starts.append(starts[offset])
                 matches.translations.append(self._translations[term])
             offset += len(word)
-            if count % _WORDS_BETWEEN_PAUSES == 0:
-                yield PAUSE
         return _longest_first(found)
 
     def _terms_at(self, text: str, offset: int) -> Iterator[str]:

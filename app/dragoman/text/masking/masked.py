@@ -1,10 +1,10 @@
 """A passage as the model may see it: typography made plain, and one OBJECT in the place of each masked span."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
-from dragoman.plans import PAUSE, Pause, collect
+from dragoman.fibers import paced
 from dragoman.text.document import OBJECT, MaskedSpan, Passage
 from dragoman.text.masking.constants import constant_spans
 from dragoman.text.masking.glossary import Glossary
@@ -12,8 +12,6 @@ from dragoman.text.masking.hidden_words import hides_words
 from dragoman.text.masking.protect import protected_spans, unwritable_spans
 from dragoman.text.masking.typography import CLUSTER, normalise
 from dragoman.text.scripts import LETTER
-
-_TERMS_BETWEEN_PAUSES = 1000
 
 Edit = tuple[int, int, str]  # a span, and what replaces it
 
@@ -67,18 +65,16 @@ class MaskedPassage(EditedText):
         return self._spans[bisect_right(self._starts, unwritable.start) - 1] == unwritable
 
 
-def mask(passage: Passage, glossary: Glossary, knows: Callable[[str], bool]) -> Generator[Pause, None, MaskedPassage]:
-    """With pauses, since a passage may be as long as a request."""
+def mask(passage: Passage, glossary: Glossary, knows: Callable[[str], bool]) -> MaskedPassage:
     source = passage.text
-    unwritable = yield from collect(unwritable_spans(source, knows))
-    protected = yield from collect(protected_spans(source, passage.anchors))
-    protected += yield from collect(constant_spans(source))
-    found = yield from glossary.find(source, passage.wrapped)
+    unwritable = list(paced(unwritable_spans(source, knows)))
+    protected = list(paced(protected_spans(source, passage.anchors)))
+    protected += list(paced(constant_spans(source)))
+    found = glossary.find(source, passage.wrapped)
     spans = _merge(sorted(protected + unwritable, key=_in_order))
     if found:
-        spans = yield from _with_terms(source, spans, found)
-    edits = yield from collect(_edits(source, spans))
-    return MaskedPassage(passage, spans, unwritable, edits)
+        spans = _with_terms(source, spans, found)
+    return MaskedPassage(passage, spans, unwritable, paced(_edits(source, spans)))
 
 
 def _edits(source: str, spans: list[MaskedSpan]) -> Iterator[Edit]:
@@ -111,19 +107,15 @@ def _merge(spans: list[MaskedSpan]) -> list[MaskedSpan]:
     return merged
 
 
-def _with_terms(
-    source: str, protected: list[MaskedSpan], terms: Iterable[MaskedSpan]
-) -> Generator[Pause, None, list[MaskedSpan]]:
+def _with_terms(source: str, protected: list[MaskedSpan], terms: Iterable[MaskedSpan]) -> list[MaskedSpan]:
     """Of terms that overlap, the first wins. A term may swallow a protected span, but never reach into one."""
     inside, taken = bytearray(len(source) + 1), bytearray(len(source))
     for span in protected:
         inside[span.start + 1 : span.end] = b"\1" * (span.end - span.start - 1)
     chosen = []
-    for count, term in enumerate(terms, 1):
+    for term in paced(terms):
         is_free = not inside[term.start] and not inside[term.end] and taken.find(1, term.start, term.end) < 0
         if is_free and OBJECT not in source[term.start : term.end]:
             taken[term.start : term.end] = b"\1" * (term.end - term.start)
             chosen.append(term)
-        if count % _TERMS_BETWEEN_PAUSES == 0:
-            yield PAUSE
     return sorted([*chosen, *(span for span in protected if not taken[span.start])], key=attrgetter("start"))

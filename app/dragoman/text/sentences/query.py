@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 
 import regex
 
-from dragoman.plans import Plan
 from dragoman.text.document import OBJECT, Span
 from dragoman.text.masking.masked import EditedText, MaskedPassage
 from dragoman.text.scripts import WORD_CHARACTER
@@ -67,7 +66,7 @@ class SentenceModel(Protocol):
 
     def knows(self, character: str) -> bool: ...
 
-    def translate(self, queries: Sequence[Query]) -> Plan[list[Sequence[Draft]]]:
+    def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
         """Each query's drafts, best first."""
 
 

@@ -1,16 +1,15 @@
 """A program's message as passages: text with placeholders, marks around words, and choices between branches."""
 
-from collections.abc import Generator
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 import regex
 
+from dragoman.fibers import pause
 from dragoman.formats.catalogues.messages import syntax
 from dragoman.formats.catalogues.messages.accelerators import find_accelerator, may_have_accelerator
 from dragoman.formats.common.markup import (
-    TOKENS_BETWEEN_PAUSES,
     DocumentBuilder,
     Markup,
     OpenTags,
@@ -21,7 +20,7 @@ from dragoman.formats.common.markup import (
 from dragoman.formats.html.reader import keeps_content
 from dragoman.results import WarningCode
 from dragoman.settings import DEFAULT_MAX_DEPTH
-from dragoman.text.document import EMPTY_SECTION, Document, Rendering, Section, Translations, copied_section
+from dragoman.text.document import Document, Section, Translations, copied_section
 from dragoman.text.restoring.tags import Tag
 
 _LINE_TAGS = ("br", "div", "li", "ol", "p", "ul")
@@ -59,24 +58,21 @@ class _Reader:
         self.is_icu = choices and bool(syntax.ICU_CHOICE.search(source))
         self._tokens = syntax.ICU_TOKEN if self.is_icu else syntax.TOKEN
         self._last_ends = {tag["name"]: tag.start() for tag in syntax.TAG.finditer(source) if tag["end"]}
-        self._done = self._token_count = 0
+        self._done = 0
         self._builder = DocumentBuilder(Spelling)
 
-    def section(self) -> Generator[Section, None, Section]:
-        """Yields only empty sections, as pauses."""
+    def section(self) -> Section:
         first_range = self._form_range() if "|" in self._source else ""
-        parts = yield from self._message(0, _Within.MESSAGE, counted=False)
+        parts = self._message(0, _Within.MESSAGE, counted=False)
         self._builder.add_fixed([first_range, *parts])
         return self._builder.take_all()
 
-    def _message(self, depth: int, within: _Within, *, counted: bool) -> Generator[Section, None, Markup]:
+    def _message(self, depth: int, within: _Within, *, counted: bool) -> Markup:
         """Read to the end, or to what ends a branch. Where it is `counted`, # is the number."""
         parts, run = Markup(), _new_run()
         tags, enclosures = OpenTags(self._max_depth), list[_Enclosure]()
         while found := self._next_token(run, enclosures):
-            self._token_count += 1
-            if self._token_count % TOKENS_BETWEEN_PAUSES == 0:
-                yield EMPTY_SECTION
+            pause()
             if (found["brace"] and depth) or (found["bar"] and within is _Within.BARS):
                 self._done = found.start()
                 return [*parts, self._builder.register(run)]
@@ -91,7 +87,7 @@ class _Reader:
             elif found["opener"]:
                 enclosures.append(_Enclosure(run.add_tag([found[0]]), *found.span("closer")))
                 check_depth(len(enclosures), self._max_depth)
-            elif choice := (yield from self._choice(found, depth, counted)):
+            elif choice := self._choice(found, depth, counted):
                 run.add_object(choice)
             elif found["placeholder"] or (found["count"] and counted):
                 run.add_object([found[0]])
@@ -131,7 +127,7 @@ class _Reader:
         else:
             tags.start(run, name, found[0])
 
-    def _choice(self, head: regex.Match[str], depth: int, counted: bool) -> Generator[Section, None, Markup | None]:
+    def _choice(self, head: regex.Match[str], depth: int, counted: bool) -> Markup | None:
         """Each branch is a passage of its own, and the whole stands in its sentence as a word does."""
         if head["icu_choice"]:
             branch, within, counted = syntax.ICU_BRANCH, _Within.BRACES, counted or head["kind"] != "select"
@@ -145,7 +141,7 @@ class _Reader:
             self._done = found.end()
             if not found["opens"]:
                 return markup
-            markup += yield from self._message(depth + 1, within, counted=counted)
+            markup += self._message(depth + 1, within, counted=counted)
             if within is _Within.BRACES:
                 markup.append("}")
                 self._done += 1
@@ -176,13 +172,13 @@ def message_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> Documen
         text = text[: literal_block.start()] + ":"
     try:
         reader = _Reader(text, max_depth, choices=True)
-        section = yield from reader.section()
+        section = reader.section()
     except _MalformedError:
         reader = _Reader(text, max_depth, choices=False)
-        section = yield from reader.section()
+        section = reader.section()
 
-    def render(translations: Translations) -> Rendering:
-        message = yield from section.render(translations)
+    def render(translations: Translations) -> str:
+        message = section.render(translations)
         message = _without_new_quoting(message, text, is_icu=reader.is_icu)
         if literal_block:
             message = _LAST_COLON.sub("", message) + literal_block["marker"]
