@@ -1,4 +1,4 @@
-"""Language detectors on short text, and what favouring the served languages gains and costs.
+"""Language detectors on short text, and what a prior for the served languages gains and costs.
 
 The texts are the interface strings of the gettext catalogues installed on this machine, translated by those
 projects' own translators. Libraries that aren't installed are skipped. To compare them all:
@@ -98,18 +98,18 @@ def measure(name: str, texts: Samples) -> str:
     return f"| {name} | {cells} | {memory_mb('self', 'VmRSS') - before:.0f} MB |"
 
 
-def favouring(texts: Samples) -> None:
+def priors(texts: Samples) -> None:
     detector = Detector()
     for service, sources, targets, weight in (
         ("t5-small, translating", ["en"], ["de", "fr", "ro"], LISTED_PRIOR_WHEN_TRANSLATING),
         ("t5-small, /detect", ["en"], ["de", "fr", "ro"], LISTED_PRIOR),
         ("five sources", ["de", "en", "es", "fr", "it"], [], 0),
     ):
-        favoured = dict.fromkeys(sources, 1.0) | dict.fromkeys(targets, weight)
-        foreign = [language for language in LANGUAGES if language not in favoured]
+        weights = dict.fromkeys(sources, 1.0) | dict.fromkeys(targets, weight)
+        foreign = [language for language in LANGUAGES if language not in weights]
         for kind, languages in (("sources", sources), ("only targets", targets), ("not served", foreign)):
             if languages:
-                cells = accuracy(lambda text, f=favoured: detector.detect([text], f).language, texts, languages)
+                cells = accuracy(lambda text, f=weights: detector.detect([text], f).language, texts, languages)
                 print(f"| {service} | {kind} | {cells} |")
 
 
@@ -123,7 +123,7 @@ def main() -> None:
     for name in filter(importlib.util.find_spec, PEERS):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             print(fresh.submit(measure, name, texts).result(), flush=True)
-    favouring(texts)
+    priors(texts)
 
 
 if __name__ == "__main__":

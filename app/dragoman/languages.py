@@ -23,7 +23,7 @@ _WELL_FORMED = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}")
 _maximizing = threading.Lock()
 
 
-class _Parts(NamedTuple):
+class _Subtags(NamedTuple):
     language: str
     script: str | None  # stated or likely
     region: str | None  # stated
@@ -58,7 +58,7 @@ def _without_script(tag: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _parts(tag: str) -> _Parts:
+def _subtags(tag: str) -> _Subtags:
     parsed, language = Language.get(tag, normalize=False), tag.partition("-")[0]
     writing = parsed.script or ("Arab" if language in _IN_ARABIC_SCRIPT else _likely(parsed).script)
     # NLLB's labels: its Korean is ordinary Korean, and its sat_Beng is in fact written in Ol Chiki.
@@ -66,7 +66,7 @@ def _parts(tag: str) -> _Parts:
         writing = "Kore"
     elif (language, writing) == ("sat", "Beng"):
         writing = "Olck"
-    return _Parts(language, writing, parsed.territory)
+    return _Subtags(language, writing, parsed.territory)
 
 
 def _likely(language: Language) -> Language:
@@ -81,7 +81,7 @@ def language_only(tag: str) -> str:
 
 def script(tag: str) -> str | None:
     """The ISO 15924 script in which a canonical code's language is written."""
-    return _parts(tag).script
+    return _subtags(tag).script
 
 
 def matches(wanted: str, served: Collection[str]) -> list[str]:
@@ -89,39 +89,39 @@ def matches(wanted: str, served: Collection[str]) -> list[str]:
 
     A region may give way (`de-AT` is answered by `de`) but a script never does: `zh-Hant` is not `zh`.
     """
-    language, writing, region = _parts(wanted)
+    language, writing, region = _subtags(wanted)
     languages = _same_language(language)
     any_script = language in _IN_ANY_SCRIPT and wanted == _without_script(wanted)
 
-    def fits(found: _Parts) -> bool:
+    def fits(found: _Subtags) -> bool:
         return found.language in languages and (any_script or found.script == writing)
 
     def distance(code: str) -> tuple[bool | str, ...]:
-        found = _parts(code)
+        found = _subtags(code)
         differences = (found.language != language, found.script != writing, found.region != region)
         return code != wanted, *differences, found.region is not None, code
 
-    return sorted((code for code in served if code.startswith(languages) and fits(_parts(code))), key=distance)
+    return sorted((code for code in served if code.startswith(languages) and fits(_subtags(code))), key=distance)
 
 
 @lru_cache(maxsize=4096)
 def _same_language(language: str) -> tuple[str, ...]:
-    return next((pair for pair in _MACROLANGUAGES.items() if language in pair), (language,))
+    return next((codes for codes in _MACROLANGUAGES.items() if language in codes), (language,))
 
 
 def source_matches(wanted: str, served: Collection[str]) -> list[str]:
     """As `matches`, for a language that is to be read. A model of plain `zh` was trained on both of its scripts."""
     found = matches(wanted, served)
-    if "zh" in served and _parts(wanted)[:2] == ("zh", "Hant"):
+    if "zh" in served and _subtags(wanted)[:2] == ("zh", "Hant"):
         found.append("zh")
     return found
 
 
 def with_region(tag: str) -> str:
     """A canonical code as Office names its dictionaries: `de` is `de-DE`, and `zh-Hant` is `zh-TW`."""
-    parts, likely = _parts(tag), _likely(Language.get(tag, normalize=False)).territory
-    region = parts.region if parts.region and parts.region.isalpha() else likely
+    subtags, likely = _subtags(tag), _likely(Language.get(tag, normalize=False)).territory
+    region = subtags.region if subtags.region and subtags.region.isalpha() else likely
     if not region or not region.isalpha():
-        return parts.language
-    bare = f"{parts.language}-{region}"
-    return bare if script(bare) == parts.script else f"{parts.language}-{parts.script}-{region}"
+        return subtags.language
+    bare = f"{subtags.language}-{region}"
+    return bare if script(bare) == subtags.script else f"{subtags.language}-{subtags.script}-{region}"

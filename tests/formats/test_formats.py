@@ -1,4 +1,4 @@
-"""Each format through stand-in models. `shouting` puts what it translates in capitals."""
+"""Each format through fake models. `shouting` puts what it translates in capitals."""
 
 import codecs
 import json
@@ -14,8 +14,8 @@ import srt
 import webvtt
 
 from dragoman import InputError
+from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, words
 from tests.support.samples import SAMPLES, changes
-from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words
 
 MARK = "# Machine translation by Dragoman"
 each_sample = pytest.mark.parametrize("name", SAMPLES)

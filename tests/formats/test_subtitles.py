@@ -1,4 +1,4 @@
-"""Sentences that run over lines and cues, through stand-in models."""
+"""Sentences that run over lines and cues, through fake models."""
 
 import random
 import re
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from dragoman.formats.registry import FORMATS
 from dragoman.formats.subtitles import SRT
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, copying, draft, mangling, shouting, translate, translate_file
+from tests.support.fake_models import Everything, copying, draft, mangling, shouting, translate, translate_file
 
 each_format = pytest.mark.parametrize("name", ["a.srt", "a.vtt"])
 

@@ -1,4 +1,4 @@
-"""Hard-wrapped prose in a text file, through stand-in models."""
+"""Hard-wrapped prose in a text file, through fake models."""
 
 import random
 import re
@@ -10,7 +10,16 @@ from hypothesis import strategies as st
 
 from dragoman.formats.registry import FORMATS
 from dragoman.formats.strings import reader_for
-from tests.support.stand_in import copying, draft, first_queries, mangling, shouting, translate, translate_file, words
+from tests.support.fake_models import (
+    copying,
+    draft,
+    first_queries,
+    mangling,
+    shouting,
+    translate,
+    translate_file,
+    words,
+)
 
 SENTENCES = [
     "The committee met on Monday to discuss the plan for the new harbour, and decided that the work should begin soon.",

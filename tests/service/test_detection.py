@@ -30,7 +30,7 @@ def test_languages(detector, text, language):
     assert detector.detect([text], T5).language == language
 
 
-def test_no_language_is_favoured_for_another_script(detector):
+def test_no_language_gets_the_prior_for_another_script(detector):
     assert detector.detect(["Да"], T5).language not in T5
 
 

@@ -138,7 +138,7 @@ def _marian_model(tokenizer, target_size=None, width=48, **options):
     return model
 
 
-def _favour_pad(model):
+def _boost_pad(model):
     """As in OPUS-MT, where only the ban keeps the pad token out of translations.
 
     It takes so much of the probability that renormalising after the ban changes many of beam search's outputs.
@@ -158,7 +158,7 @@ def make_marian(folder):
     _write_marian_tokenizer(folder, _marian_vocabulary(pieces, 0, tags), source_lang="eng", target_lang="por")
     tokenizer = load_tokenizer(folder)
     model = train(_marian_model(tokenizer, activation_function="swish"), tokenizer, [f"{tag} " for tag in tags], 400)
-    _favour_pad(model)
+    _boost_pad(model)
     save_as_bin(model, folder)
     (folder / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
 

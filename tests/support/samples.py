@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support.stand_in import shouting, translate_file
+from tests.support.fake_models import shouting, translate_file
 
 FOLDER = Path(__file__).parents[1] / "formats" / "samples"
 SAMPLES = {path.name: path.read_text("utf-8") for path in sorted(FOLDER.iterdir())}

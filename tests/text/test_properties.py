@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.text.masking.typography import normalise
-from tests.support.stand_in import copying, mangling, translate
+from tests.support.fake_models import copying, mangling, translate
 
 PROTECTED = [
     *["https://example.org/a_(b)?c=d", "mia@example.org", "XK0055550333", "7700088880123", "`run it. Now`"],

@@ -12,7 +12,7 @@ from dragoman.formats.catalogues.messages.reader import message_document
 from dragoman.formats.plain.reader import plain_document
 from dragoman.text.checking.numbers import invents_number, loses_currency
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, Latin, draft, first_queries, shouting, translate, translating, words
+from tests.support.fake_models import Everything, Latin, draft, first_queries, shouting, translate, translating, words
 
 GERMAN = translating(Read="Lies", the="die", terms="Regeln", first="zuerst", pay="zahle", company="Firma", red="rot")
 
@@ -71,7 +71,7 @@ def test_what_a_translator_may_change(text, output):
     assert len(asked) == 1
 
 
-def test_no_stand_in_reaches_the_user():
+def test_no_mask_token_reaches_the_user():
     text = "Open {file} now."
     assert translate(text, lambda _: Draft("Öffne X1 und X2.")) == (text, ["untranslated"])
     assert translate(text, lambda query: Draft("Öffne X1." if query.is_retry else "Öffne X11."))[0] == "Öffne {file}."

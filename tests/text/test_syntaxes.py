@@ -5,7 +5,7 @@ import pytest
 from dragoman.formats.catalogues.messages.reader import message_document
 from dragoman.formats.markdown.reader import markdown_document
 from dragoman.text.checking.numbers import invents_number
-from tests.support.stand_in import first_queries, shouting, translate
+from tests.support.fake_models import first_queries, shouting, translate
 
 
 @pytest.mark.parametrize(

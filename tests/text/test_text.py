@@ -1,7 +1,7 @@
 import pytest
 
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, copying, draft, first_queries, translate, translating, words
+from tests.support.fake_models import Everything, copying, draft, first_queries, translate, translating, words
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_capitals_are_put_back():
     assert translate("STOP {name}!\nPlease NEVER go", model)[0] == "HALT {name}!\nBitte NIEMALS geh"
 
 
-def test_a_word_that_ends_in_x_is_no_stand_in():
+def test_a_word_that_ends_in_x_is_no_mask_token():
     output, _ = translate("Send {a} to the 2 teams of {b}.", lambda _: Draft("Envoyez X1 aux 2 équipes de x 2."))
     assert output == "Envoyez {a} aux 2 équipes de {b}."
 

@@ -24,7 +24,7 @@ from dragoman.text import translate as translate_module
 from dragoman.text.masking.glossary import Glossary
 from dragoman.text.sentences.query import Draft
 from dragoman.text.translate import TranslationContext, translate_documents
-from tests.support.stand_in import Latin, StandIn, mangling, shouting, translate
+from tests.support.fake_models import FakeModel, Latin, mangling, shouting, translate
 
 READERS = {
     **{syntax: reader_for(syntax, 512) for syntax in ("text", "html", "xml")},
@@ -134,7 +134,7 @@ LONG_DOCUMENTS = {
 def test_reading_runs_ahead_of_a_busy_model_but_only_so_far(syntax):
     asked, read, closed, never = [], [], [], Future()
 
-    class Busy(StandIn):
+    class Busy(FakeModel):
         def translate(self, queries):
             asked.append(queries)
             try:
@@ -160,7 +160,7 @@ def test_reading_runs_ahead_of_a_busy_model_but_only_so_far(syntax):
 def test_windows_that_finish_out_of_order_are_put_together_in_order():
     waiting = []
 
-    class Slow(StandIn):
+    class Slow(FakeModel):
         def translate(self, queries):
             waiting.append(future := Future())
             result_of(future)

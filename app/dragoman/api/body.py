@@ -33,10 +33,10 @@ def documented_body(kind: type[BaseModel], *, multipart: bool = False) -> dict[s
 
 
 def _inlined(schema: dict[str, Any]) -> Any:
-    """Its references to its own parts would lead nowhere within the whole description."""
-    parts = schema.pop("$defs", {})
+    """A schema's references to its own definitions would lead nowhere within the whole description."""
+    definitions = schema.pop("$defs", {})
     return json.loads(
-        json.dumps(schema), object_hook=lambda node: parts.get(node.get("$ref", "").rpartition("/")[2], node)
+        json.dumps(schema), object_hook=lambda node: definitions.get(node.get("$ref", "").rpartition("/")[2], node)
     )
 
 

@@ -183,11 +183,11 @@ class AcceptedRequest:
             raise InputError("a stored glossary needs the source language: send source or source_lang")
         pair, terms = Pair(language_only(routing.source), language_only(routing.target)), options.glossary
 
-        def entries(glossary_id: str, storage: Storage) -> dict[str, str] | None:
-            return storage.glossaries.entries(self.key, glossary_id, pair)
+        def stored_terms(glossary_id: str, storage: Storage) -> dict[str, str] | None:
+            return storage.glossaries.terms(self.key, glossary_id, pair)
 
         for glossary_id in glossary_ids:
-            if (found := await self.state.stored(partial(entries, glossary_id))) is None:
+            if (found := await self.state.stored(partial(stored_terms, glossary_id))) is None:
                 raise InputError(f"No dictionary found for language pair {pair.source}-{pair.target} in that glossary")
             terms = found | terms
         check_limit(len(terms), self.state.settings.max_glossary, "glossary terms")

@@ -20,7 +20,7 @@ class LanguagePair(BaseModel):
     target: str
 
 
-class ModelEntry(BaseModel):
+class ModelInfo(BaseModel):
     name: str
     source: str
     licence: str | None
@@ -52,10 +52,10 @@ async def metrics(request: Request) -> PlainTextResponse:
 
 
 @router.get("/models", responses=NATIVE.documented_errors(503))
-async def models(request: Request) -> list[ModelEntry]:
+async def models(request: Request) -> list[ModelInfo]:
     """The bundles that are served."""
     return [
-        ModelEntry(
+        ModelInfo(
             name=model.name,
             source=model.manifest.source.name,
             licence=model.manifest.source.licence,

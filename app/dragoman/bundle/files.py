@@ -139,9 +139,9 @@ def bundle_folders(root: Path, *, inside: bool = False) -> list[Path]:
 
 def stamp_of(folder: Path) -> Stamp:
     stamps = []
-    for part in (folder, folder / FUSED_FOLDER):
+    for subfolder in (folder, folder / FUSED_FOLDER):
         with suppress(OSError):  # what is missing, or goes meanwhile, is left out
-            for path in part.iterdir():
+            for path in subfolder.iterdir():
                 if path.is_file() and not path.name.startswith("."):
                     status = path.stat()
                     stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

@@ -23,7 +23,7 @@ class Interface:
 
 def cache_names(side: str, layers: int) -> list[str]:
     """The cache tensors of the `source` or the `target`, in the order in which they are stored."""
-    return [f"{side}.{layer}.{part}" for layer in range(layers) for part in ("keys", "values")]
+    return [f"{side}.{layer}.{kind}" for layer in range(layers) for kind in ("keys", "values")]
 
 
 def updated(name: str) -> str:
@@ -36,7 +36,7 @@ def encoder_interface(architecture: Architecture, cache_precision: Precision) ->
     cache_shape = (None, 2 * decoder.layers, decoder.heads, decoder.head_size)
     return Interface(
         inputs={"input_ids": (INT64, (None, None)), "lengths": (INT32, (None,))},
-        # One entry for each real token of the batch, sentence after sentence.
+        # One row for each real token of the batch, sentence after sentence.
         outputs={"source_cache": (INT8 if cache_precision == "int8" else FLOAT, cache_shape)},
         metadata=_sizes(architecture.encoder),
     )

@@ -56,7 +56,7 @@ class PipelineTokenizer:
         return str(self._pipeline.decode(ids))
 
     def piece(self, token: int) -> str:
-        if self._spells_bytes:  # BART's vocabulary has a stand-in letter for each byte: " für" is ĠfÃ¼r
+        if self._spells_bytes:  # BART's vocabulary has a letter for each byte: " für" is ĠfÃ¼r
             return str(self._pipeline.decode([token], skip_special_tokens=False)).replace(" ", "▁")
         return self._pipeline.id_to_token(token) or ""
 
@@ -85,12 +85,14 @@ class PieceTokenizer:
 
     def token_ends(self, text: str) -> list[int]:
         ends, done = [], 0
-        for index, part in enumerate(self._added.split(text)):
+        for index, chunk in enumerate(self._added.split(text)):
             spans = (
-                [(0, len(part))] if index % 2 else self._source_model.encode(part, out_type="offset_mapping")["offsets"]
+                [(0, len(chunk))]
+                if index % 2
+                else self._source_model.encode(chunk, out_type="offset_mapping")["offsets"]
             )
             ends += [done + end for _, end in spans]
-            done += len(part)
+            done += len(chunk)
         return ends
 
     @cached_property
@@ -100,8 +102,8 @@ class PieceTokenizer:
 
     def _cut(self, text: str, model: Any) -> list[str]:
         pieces: list[str] = []
-        for index, part in enumerate(self._added.split(text)):
-            pieces += [part] if index % 2 else model.encode(part, out_type=str)
+        for index, chunk in enumerate(self._added.split(text)):
+            pieces += [chunk] if index % 2 else model.encode(chunk, out_type=str)
         return pieces
 
     def decode(self, ids: Sequence[int]) -> str:

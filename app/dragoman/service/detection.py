@@ -98,11 +98,11 @@ def _windows(text: str) -> Iterator[str]:
 
 def _language_only(text: str) -> str:
     """Links, code and placeholders all look English."""
-    parts, done = [], 0
+    kept, done = [], 0
     for span in protected_spans(text, ()):
-        parts.append(text[done : span.start])
+        kept.append(text[done : span.start])
         done = span.end
-    return " ".join(" ".join([*parts, text[done:]]).split())
+    return " ".join(" ".join([*kept, text[done:]]).split())
 
 
 @lru_cache(maxsize=64)

@@ -17,14 +17,16 @@ _REMEMBERED_TASKS = 5000
 
 
 class EngineClient:
-    """Runs each task once, even with the cache off. To the scheduler it is one caller, however many jobs it has."""
+    """Runs each task once, even with the cache off. To the scheduler, all of its submissions are one caller's."""
 
     def __init__(self, scheduler: Scheduler, cache: SentenceCache, monitor: Monitor) -> None:
         self._scheduler, self._cache, self._monitor = scheduler, cache, monitor
-        # Each recent task's job, and its index there.
+        # Each recent task's submission, and its index there.
         self._submitted: LRUCache[tuple[Bundle, Task], tuple[Future[list[Outcome]], int]] = LRUCache(_REMEMBERED_TASKS)
         self._caller = object()
-        self._long_jobs = 0  # unfinished. While there are any, retries join their batches, which is more efficient
+        self._long_submissions = (
+            0  # unfinished. While there are any, retries join their batches, which is more efficient
+        )
 
     def run(self, model: Model, tasks: Sequence[Task]) -> list[Outcome]:
         outcomes, repeats, new = {}, {}, []
@@ -46,10 +48,10 @@ class EngineClient:
         return [outcomes[task] for task in tasks]
 
     def _submit(self, model: Model, tasks: Sequence[Task]) -> list[Outcome]:
-        future = self._scheduler.submit(model, tasks, caller=self._caller, in_bulk=self._long_jobs > 0)
+        future = self._scheduler.submit(model, tasks, caller=self._caller, in_bulk=self._long_submissions > 0)
         is_long = not is_short(tasks)
         if is_long:
-            self._long_jobs += 1
+            self._long_submissions += 1
         try:
             for index, task in enumerate(tasks):
                 self._submitted[model.bundle, task] = (future, index)
@@ -57,4 +59,4 @@ class EngineClient:
         finally:
             future.cancel()  # if the request was given up, this frees the rows
             if is_long:
-                self._long_jobs -= 1
+                self._long_submissions -= 1

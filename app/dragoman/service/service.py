@@ -161,7 +161,7 @@ class Service:
 
     def close(self) -> None:
         self.stop()
-        self.pool.finish_chore()
+        self.pool.finish_background_work()
         self.scheduler.close()
 
 

@@ -21,7 +21,7 @@ _ABSENT = "Glossary not found"
 
 class Glossaries:
     def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._max_entries = database, settings.max_glossary
+        self._database, self._max_terms = database, settings.max_glossary
 
     def create(self, key: str, name: str, content: Dictionaries) -> GlossaryInfo:
         identity = str(uuid.uuid4())
@@ -43,12 +43,12 @@ class Glossaries:
         with self._database.reading() as connection:
             return _info(connection, key, identity)
 
-    def entries(self, key: str, identity: str, pair: Pair) -> dict[str, str] | None:
+    def terms(self, key: str, identity: str, pair: Pair) -> dict[str, str] | None:
         """None if it has no dictionary for the pair."""
         with self._database.reading() as connection:
             _info(connection, key, identity)
             assert connection
-            return _entries(connection, identity, pair)
+            return _terms(connection, identity, pair)
 
     def change(
         self, key: str, identity: str, content: Dictionaries, *, merge: bool, name: str | None = None
@@ -58,9 +58,7 @@ class Glossaries:
             if name is not None:
                 connection.execute(glossaries.update().where(glossaries.c.id == identity).values(name=name))
             if merge:
-                content = {
-                    pair: (_entries(connection, identity, pair) or {}) | terms for pair, terms in content.items()
-                }
+                content = {pair: (_terms(connection, identity, pair) or {}) | terms for pair, terms in content.items()}
             return self._put(connection, key, identity, content)
 
     def delete(self, key: str, identity: str) -> None:
@@ -84,15 +82,15 @@ class Glossaries:
             select(func.max(dictionaries.c.position)).where(dictionaries.c.glossary_id == identity)
         )
         for position, (pair, terms) in enumerate(content.items(), (last or 0) + 1):
-            if len(terms) > self._max_entries:
-                raise TooLargeError(f"a dictionary may have {self._max_entries} entries; raise --max-glossary")
-            entries = json.dumps(terms, ensure_ascii=False)
-            values = {"entries": entries, "entry_count": len(terms), "size": len(entries.encode())}
+            if len(terms) > self._max_terms:
+                raise TooLargeError(f"a dictionary may have {self._max_terms} entries; raise --max-glossary")
+            encoded = json.dumps(terms, ensure_ascii=False)
+            values = {"entries": encoded, "entry_count": len(terms), "size": len(encoded.encode())}
             if not connection.execute(dictionaries.update().where(_dictionary(identity, pair)).values(values)).rowcount:
                 place = {"glossary_id": identity, "position": position, **pair._asdict()}
                 connection.execute(dictionaries.insert().values(values | place))
         info = _info(connection, key, identity)
-        if len(info.entry_counts) > _MAX_DICTIONARIES:
+        if len(info.term_counts) > _MAX_DICTIONARIES:
             raise InputError(f"a glossary may have {_MAX_DICTIONARIES} dictionaries")
         if content:
             self._database.check_size(connection)
@@ -104,7 +102,7 @@ def _dictionary(identity: str, pair: Pair) -> ColumnElement[bool]:
     return (columns.glossary_id == identity) & (columns.source == pair.source) & (columns.target == pair.target)
 
 
-def _entries(connection: Connection, identity: str, pair: Pair) -> dict[str, str] | None:
+def _terms(connection: Connection, identity: str, pair: Pair) -> dict[str, str] | None:
     found = connection.scalar(select(dictionaries.c.entries).where(_dictionary(identity, pair)))
     return None if found is None else json.loads(found)
 
@@ -125,7 +123,7 @@ def _infos(connection: Connection, key: str, *conditions: ColumnElement[bool]) -
     )
     found: dict[str, GlossaryInfo] = {}
     for row in connection.execute(query):
-        info = found.setdefault(row.id, GlossaryInfo(row.id, row.name, row.created, entry_counts={}))
+        info = found.setdefault(row.id, GlossaryInfo(row.id, row.name, row.created, term_counts={}))
         if row.source:
-            info.entry_counts[Pair(row.source, row.target)] = row.entry_count
+            info.term_counts[Pair(row.source, row.target)] = row.entry_count
     return list(found.values())

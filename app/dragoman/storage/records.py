@@ -42,7 +42,7 @@ class GlossaryInfo:
     id: str
     name: str
     created: float  # seconds since 1970, like every time here
-    entry_counts: dict[Pair, int]
+    term_counts: dict[Pair, int]
 
 
 class Handle(NamedTuple):

@@ -19,8 +19,8 @@ from dragoman.text.masking.masked import MaskedPassage, mask
 from dragoman.text.sentences.query import Sentence, SentenceModel
 from dragoman.text.sentences.splitting import fitting, sentences, trimmed
 
-# More stand-ins than this in a sentence, and models start to mix them up.
-_MAX_STAND_INS = 8
+# More mask tokens than this in a sentence, and models start to mix them up.
+_MAX_MASK_TOKENS = 8
 _WINDOW_SENTENCES = 128
 _WINDOW_ITEMS = 8 * _WINDOW_SENTENCES  # for a document that has few words
 # Enough to keep the engine busy while the first of them goes through all its rounds of retries.
@@ -110,12 +110,12 @@ def _sentences(masked: MaskedPassage, context: TranslationContext) -> Iterator[S
     def fits(span: Span) -> bool:
         sentence = sentence_at(span)
         return (
-            len(sentence.stand_ins) <= _MAX_STAND_INS
+            len(sentence.mask_tokens) <= _MAX_MASK_TOKENS
             and model.count_tokens(sentence.model_input.text) <= model.max_source_tokens
         )
 
     for found in sentences(masked, context.source):
         if whole := trimmed(masked, found):
-            for part in fitting(masked.text, whole, fits):
-                if span := trimmed(masked, part):
-                    yield replace(sentence_at(span), fragment=True) if part[1] < whole[1] else sentence_at(span)
+            for clause in fitting(masked.text, whole, fits):
+                if span := trimmed(masked, clause):
+                    yield replace(sentence_at(span), fragment=True) if clause[1] < whole[1] else sentence_at(span)

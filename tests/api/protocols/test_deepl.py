@@ -4,8 +4,8 @@ import deepl
 import pytest
 
 from dragoman.api.protocols.deepl.request import deepl_request
+from tests.support.fake_models import first_queries
 from tests.support.server import SPANISH, serve
-from tests.support.stand_in import first_queries
 
 
 @pytest.fixture

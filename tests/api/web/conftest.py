@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.api.web.screen import KEY, MAX_CHARACTERS, MAX_STRINGS, WINDOWS, Screen
+from tests.api.web.page_object import KEY, MAX_CHARACTERS, MAX_STRINGS, WINDOWS, PageObject
 from tests.support.bundles import relabelled
 from tests.support.server import serve
 
@@ -46,7 +46,7 @@ def new_screen(browser):
     screens = []
 
     def make(**options):
-        screens.append(Screen(browser.new_context(**{"locale": "en-US"} | options).new_page()))
+        screens.append(PageObject(browser.new_context(**{"locale": "en-US"} | options).new_page()))
         return screens[-1]
 
     yield make

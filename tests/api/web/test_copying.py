@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import HELLO, LONG_TEXT
+from tests.api.web.page_object import HELLO, LONG_TEXT
 
 EARLIER = "what the clipboard had before"
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import HELLO, LONG_TEXT
+from tests.api.web.page_object import HELLO, LONG_TEXT
 
 PROXY_PAGE = {"content_type": "text/html", "body": "<!doctype html><title>Sign in</title>"}
 NOT_DRAGOMAN = "Something other than Dragoman answered"

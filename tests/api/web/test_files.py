@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dragoman.formats.registry import FORMATS
-from tests.api.web.screen import MAX_CHARACTERS
+from tests.api.web.page_object import MAX_CHARACTERS
 from tests.support import office
 
 

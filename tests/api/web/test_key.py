@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import KEY
+from tests.api.web.page_object import KEY
 
 
 def test_an_open_server_asks_for_no_key(screen):

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import WINDOWS
+from tests.api.web.page_object import WINDOWS
 
 PHONE = WINDOWS["phone"]
 

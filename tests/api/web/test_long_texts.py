@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import LONG_TEXT, MAX_CHARACTERS, MAX_STRINGS, paragraphs
+from tests.api.web.page_object import LONG_TEXT, MAX_CHARACTERS, MAX_STRINGS, paragraphs
 
 FIRST, SECOND, THIRD = paragraphs(3)
 LAYOUTS = {

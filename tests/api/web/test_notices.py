@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.api.web.screen import HELLO, KEY, LONG_TEXT
+from tests.api.web.page_object import HELLO, KEY, LONG_TEXT
 
 SCROLL_EVERYTHING = "top => document.querySelectorAll('*').forEach((node) => node.scrollTo({ top }))"
 IS_UNCOVERED = """node => {

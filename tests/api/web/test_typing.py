@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.api.web.screen import HELLO, MAX_CHARACTERS
+from tests.api.web.page_object import HELLO, MAX_CHARACTERS
 from tests.support import faulty
 from tests.support.server import wait_until
 

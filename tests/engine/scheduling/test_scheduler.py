@@ -38,7 +38,7 @@ def test_a_lone_sentence_gets_all_the_threads():
     assert used == {"solo"}
 
 
-def test_a_short_job_passes_a_long_one_and_a_cancelled_one_stops():
+def test_a_short_submission_passes_a_long_one_and_a_cancelled_one_stops():
     steps, may_step = [], threading.Semaphore(0)
 
     def on_step(batch, _):

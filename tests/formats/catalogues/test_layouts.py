@@ -5,8 +5,8 @@ import json
 import pytest
 
 from dragoman import InputError
+from tests.support.fake_models import shouting, translate_file, translating
 from tests.support.samples import SAMPLES, changes
-from tests.support.stand_in import shouting, translate_file, translating
 
 
 def test_yaml():

@@ -10,9 +10,9 @@ import polib
 import pytest
 import yaml
 
+from tests.support.fake_models import copying, translate_file
 from tests.support.programs import needs
 from tests.support.samples import SAMPLES
-from tests.support.stand_in import copying, translate_file
 
 FORMS = {
     "de": {"one": "One file", "other": "N files"},

@@ -14,8 +14,8 @@ import yaml
 
 from dragoman.formats.catalogues.po.entries import quoted
 from dragoman.formats.registry import open_file
+from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, words
 from tests.support.programs import needs
-from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words
 
 WORDS = [
     "the",

@@ -9,8 +9,8 @@ import pytest
 
 from dragoman import InputError, TooLargeError
 from dragoman.formats.registry import open_file
+from tests.support.fake_models import shouting, translate_file
 from tests.support.office import members, run, word_file, workbook, zipped
-from tests.support.stand_in import shouting, translate_file
 
 WORD = word_file(run("The end"))
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)

@@ -1,4 +1,4 @@
-"""PowerPoint and Excel files through stand-in models. `shouting` puts what it translates in capitals."""
+"""PowerPoint and Excel files through fake models. `shouting` puts what it translates in capitals."""
 
 import io
 import random
@@ -10,8 +10,8 @@ import pytest
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
+from tests.support.fake_models import mangling, shouting, translate_file, translating
 from tests.support.office import deck, members, saved, workbook, zipped
-from tests.support.stand_in import mangling, shouting, translate_file, translating
 
 
 def test_slides_notes_tables_groups_and_charts():

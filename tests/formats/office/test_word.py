@@ -1,4 +1,4 @@
-"""Word files through stand-in models. `shouting` puts what it translates in capitals."""
+"""Word files through fake models. `shouting` puts what it translates in capitals."""
 
 import io
 import random
@@ -11,8 +11,8 @@ from dragoman.formats.common import writer
 from dragoman.formats.office import package
 from dragoman.formats.registry import open_file
 from dragoman.formats.xml import tree as xml_tree
+from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, words
 from tests.support.office import field, members, report, run, word_file, zipped
-from tests.support.stand_in import copying, draft, mangling, shouting, translate_file, words
 
 BOLD, ITALIC = "<w:b/>", "<w:i/>"
 

@@ -13,7 +13,7 @@ class JsonFormatter(logging.Formatter):
     """A record's `fields`, given through `extra`, are added to its line."""
 
     def format(self, record: logging.LogRecord) -> str:
-        entry: dict[str, object] = {
+        line: dict[str, object] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "message": record.getMessage(),
@@ -23,9 +23,9 @@ class JsonFormatter(logging.Formatter):
         if record.exc_info and (error := record.exc_info[1]):
             # Where it happened, but not its message, which may quote the text.
             frames = traceback.extract_tb(error.__traceback__)
-            entry["error"] = type(error).__name__
-            entry["traceback"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
-        return json.dumps({key: value for key, value in entry.items() if value is not None})
+            line["error"] = type(error).__name__
+            line["traceback"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+        return json.dumps({key: value for key, value in line.items() if value is not None})
 
 
 def configure() -> None:

@@ -24,7 +24,7 @@ router = LIBRETRANSLATE.router("Translation")
 _ALIASES = ("zh", "zh-Hans", "zh-Hant", "zh-CN", "zh-TW", "pt", "no", "iw")
 
 
-class LanguageEntry(BaseModel):
+class LanguageInfo(BaseModel):
     code: str
     name: str
     targets: list[str]
@@ -87,8 +87,8 @@ async def translate(request: Request) -> JSONResponse:
     return JSONResponse(answer)
 
 
-@router.get("/languages", response_model=list[LanguageEntry], responses=LIBRETRANSLATE.documented_errors(503))
-@router.post("/languages", response_model=list[LanguageEntry], responses=LIBRETRANSLATE.documented_errors(503))
+@router.get("/languages", response_model=list[LanguageInfo], responses=LIBRETRANSLATE.documented_errors(503))
+@router.post("/languages", response_model=list[LanguageInfo], responses=LIBRETRANSLATE.documented_errors(503))
 async def languages(request: Request) -> JSONResponse:
     """Every language served, with those that it can be translated into: itself, and others through a third too."""
     model_router = state_of(request).service.model_router
@@ -97,12 +97,12 @@ async def languages(request: Request) -> JSONResponse:
     for alias in _ALIASES:
         if meant := matches(canonical(alias) or alias, names):
             listed.setdefault(alias, meant[0])
-    entries = []
+    languages = []
     for spelling, code in listed.items():
         reached = {code, *model_router.targets.get(code, ())}
         targets = sorted(target for target, target_code in listed.items() if target_code in reached)
-        entries.append({"code": spelling, "name": names[code], "targets": targets})
-    return JSONResponse(entries)
+        languages.append({"code": spelling, "name": names[code], "targets": targets})
+    return JSONResponse(languages)
 
 
 @router.post("/detect", responses=LIBRETRANSLATE.documented_errors(), openapi_extra=documented_body(DetectRequest))

@@ -38,13 +38,13 @@ class PagedCache:
 
     def store(self, source_cache: SourceCache) -> list[int]:
         """Copy [tokens, layers * 2 * features] into new blocks."""
-        layers, _, entry_bytes = self.data.shape[1:]
-        by_layer = source_cache.reshape(-1, layers, entry_bytes).swapaxes(0, 1)
+        layers, _, token_bytes = self.data.shape[1:]
+        by_layer = source_cache.reshape(-1, layers, token_bytes).swapaxes(0, 1)
         blocks = []
         for start in range(0, len(source_cache), BLOCK_TOKENS):
-            part = by_layer[:, start : start + BLOCK_TOKENS]
+            tokens = by_layer[:, start : start + BLOCK_TOKENS]
             blocks.append(self.allocate())
-            self.data[blocks[-1], :, : part.shape[1]] = part
+            self.data[blocks[-1], :, : tokens.shape[1]] = tokens
         return blocks
 
     def free(self, blocks: Sequence[int]) -> None:

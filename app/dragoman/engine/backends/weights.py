@@ -14,7 +14,7 @@ _MODEL_GRAPH = 7
 _GRAPH_NODE, _GRAPH_INITIALIZER = 1, 5
 _NODE_INPUT, _NODE_OP_TYPE = 1, 4
 _TENSOR_NAME, _TENSOR_EXTERNAL_DATA = 8, 13
-_ENTRY_KEY, _ENTRY_VALUE = 1, 2
+_KEY, _VALUE = 1, 2
 
 
 def load_weights(bundle: Bundle, name: str, *, huge_pages: bool = False) -> mmap.mmap | None:
@@ -58,8 +58,8 @@ def check_weights_lengths(bundle: Bundle) -> None:
 def _tensor_spans(graph: dict[int, list[bytes]]) -> dict[bytes, tuple[int, int]]:
     spans = {}
     for tensor in map(_fields, graph[_GRAPH_INITIALIZER]):
-        entries = map(_fields, tensor[_TENSOR_EXTERNAL_DATA])
-        if place := {entry[_ENTRY_KEY][0]: entry[_ENTRY_VALUE][0] for entry in entries}:
+        properties = map(_fields, tensor[_TENSOR_EXTERNAL_DATA])
+        if place := {one[_KEY][0]: one[_VALUE][0] for one in properties}:
             start = int(place[b"offset"])
             spans[tensor[_TENSOR_NAME][0]] = (start, start + int(place[b"length"]))
     return spans

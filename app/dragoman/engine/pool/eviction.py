@@ -31,5 +31,5 @@ def choose_victims(candidates: Iterable[PooledModel], excess: float) -> list[Poo
 
 
 def to_drain(victims: Collection[PooledModel], turn_began: float) -> set[PooledModel]:
-    """Those that should take no new request. While a long job holds one anyway, short ones delay nobody."""
+    """Those that should take no new request. While a long request holds one anyway, short ones delay nobody."""
     return {model for model in victims if all(granted > turn_began for granted in model.leases.values())}

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = LINGER_SECONDS / 4
 
-_Chore = Callable[[], None]  # slow, and so done without the lock
+_BackgroundWork = Callable[[], None]  # slow, and so done without the lock
 
 
 class ModelPool:
@@ -36,7 +36,7 @@ class ModelPool:
         self._turn_began: float | None = None  # when making room for the first waiting lease began
         self._draining: set[PooledModel] = set()  # these take no new lease, so that they can make that room
         self._was_used = False  # or unloaded from, since solo sessions were last shared out
-        self._stopped = self._is_exiting = self._is_at_chore = False
+        self._stopped = self._is_exiting = self._is_working = False
         self._thread: threading.Thread | None = None
 
     @property
@@ -82,12 +82,12 @@ class ModelPool:
             self._refuse(self._waiting, UnavailableError("the translator was closed before it finished"))
             self._changed.notify_all()
 
-    def finish_chore(self) -> None:
+    def finish_background_work(self) -> None:
         """Before Python exits: it would abort the process if this pool's thread were then inside ONNX Runtime."""
         if self._thread and self._thread.is_alive():  # a forked child has no such thread
             with self._changed:
                 self._is_exiting = True
-                self._changed.wait_for(lambda: not self._is_at_chore)
+                self._changed.wait_for(lambda: not self._is_working)
 
     def _release(self, lease: Lease) -> None:
         with self._changed:
@@ -123,9 +123,9 @@ class ModelPool:
         self._waiting.remove(lease)
 
     def _run(self) -> None:
-        while chore := self._next_chore():
+        while work := self._next_work():
             try:
-                chore()
+                work()
             except LoadError as error:
                 with self._changed:
                     refused = [lease for lease in self._waiting if error.model in lease.models]
@@ -137,23 +137,23 @@ class ModelPool:
                 with self._changed:
                     self._refuse(self._waiting[:1], UnavailableError("the model could not be loaded; try again"))
                     self._answer_waiting()
-            del chore
+            del work
 
-    def _next_chore(self) -> _Chore | None:
+    def _next_work(self) -> _BackgroundWork | None:
         """None means that the pool has stopped."""
         with self._changed:
-            self._is_at_chore = False
+            self._is_working = False
             self._changed.notify_all()
             while not self._stopped:
                 # Another exit handler may still translate, and waits for what it needs.
-                if (self._waiting or not self._is_exiting) and (chore := self._choose_chore(time.monotonic())):
-                    self._is_at_chore = True
-                    return chore
+                if (self._waiting or not self._is_exiting) and (work := self._choose_work(time.monotonic())):
+                    self._is_working = True
+                    return work
                 if not self._stopped:  # a dropped Translator's finalizer may have run in this very thread
                     self._changed.wait(_POLL_SECONDS if self._waiting or self._surplus() else None)
         return None
 
-    def _choose_chore(self, now: float) -> _Chore | None:
+    def _choose_work(self, now: float) -> _BackgroundWork | None:
         for model in self._loaded:
             if model.retired and not model.leases:
                 return self._take_out(model)
@@ -167,7 +167,7 @@ class ModelPool:
             return self.loader.share_out_solo_sessions
         return None
 
-    def _make_room_for(self, lease: Lease, now: float) -> _Chore | None:
+    def _make_room_for(self, lease: Lease, now: float) -> _BackgroundWork | None:
         if self._turn_began is None:
             self._turn_began = now
             return partial(self.loader.check_before_making_room, lease.missing)
@@ -191,12 +191,12 @@ class ModelPool:
         current = [model for model in self._loaded if not model.retired and model not in replaced]
         return choose_victims(current, _size(current) - self.budget)[: len(current) - 1]
 
-    def _take_out(self, model: PooledModel) -> _Chore:
-        chore = partial(self.loader.unload, model, [model.leased])
+    def _take_out(self, model: PooledModel) -> _BackgroundWork:
+        work = partial(self.loader.unload, model, [model.leased])
         model.in_memory, model.is_last_copy = None, False
         self._loaded.remove(model)
         self._was_used = True
-        return chore
+        return work
 
     def _load(self, model: PooledModel) -> None:
         in_memory = self.loader.load(model)
@@ -214,6 +214,6 @@ _pools: weakref.WeakSet[ModelPool] = weakref.WeakSet()
 
 
 @atexit.register
-def _finish_chores() -> None:
+def _finish_background_works() -> None:
     for pool in list(_pools):
-        pool.finish_chore()
+        pool.finish_background_work()

@@ -57,7 +57,7 @@ class Batch:
                 cache = caches[task.source] if task.source in caches else backend.encode([task.source], sessions)[0]
                 self._state.add_task(rows, task, cache)
             except Exception as error:
-                queued.job.fail(error)
+                queued.submission.fail(error)
                 continue
             sentence = _Sentence(queued, _search_for(task, self._model.manifest), rows)
             self._sentences.append(sentence)
@@ -76,10 +76,10 @@ class Batch:
                     if next_input.parent is not None:
                         self._state.branch(next_input.parent, row, next_input.shared)
             except Exception as error:
-                queued.job.fail(error)
+                queued.submission.fail(error)
             if search.outcome is not None:
-                queued.job.finish(queued.index, search.outcome)
-            if search.outcome is not None or queued.job.future.done():
+                queued.submission.finish(queued.index, search.outcome)
+            if search.outcome is not None or queued.submission.future.done():
                 leaving.append(sentence)
         self._remove(leaving)
 
@@ -89,7 +89,7 @@ class Batch:
 
     def fail(self, error: BaseException) -> None:
         for sentence in self._sentences:
-            sentence.queued.job.fail(error)
+            sentence.queued.submission.fail(error)
         self._remove(list(self._sentences))
 
     def _remove(self, sentences: list[_Sentence]) -> None:

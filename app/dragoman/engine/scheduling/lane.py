@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dragoman.engine.model import Model
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.engine.scheduling.queue import JobQueue, QueuedTask
+from dragoman.engine.scheduling.queue import FairQueue, QueuedTask
 from dragoman.errors import UnavailableError
 
 # A step on a few rows costs about as much as on one, since reading the weights dominates. Up to this many rows, one
@@ -20,9 +20,9 @@ class Lane:
     """Used under the scheduler's lock."""
 
     model: Model
-    # A step of a full batch takes five times as long as one of a few rows. So short jobs have a lane of their own.
+    # A step of a full batch takes five times as long as one of a few rows. So short submissions have their own lane.
     express: bool
-    queue: JobQueue = field(default_factory=JobQueue)
+    queue: FairQueue = field(default_factory=FairQueue)
     batches: dict[int, Batch] = field(default_factory=dict)  # by worker
     rows: dict[int, int] = field(default_factory=dict)  # live rows, by worker; absent when there are none
     time_used: dict[int, float] = field(default_factory=dict)  # by worker, for fair queuing; only that one writes it

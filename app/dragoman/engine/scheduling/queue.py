@@ -15,12 +15,12 @@ from dragoman.engine.task import Outcome, Task
 _TURN_TOKENS = 384
 
 
-class Job:
+class Submission:
     """Tasks submitted together. Cancelling `future` drops those that wait, and frees the rows of those that run."""
 
     def __init__(self, tasks: Sequence[Task], caller: object = None) -> None:
         self.tasks = tasks
-        self.caller = object() if caller is None else caller  # jobs with the same one share a place in the queue
+        self.caller = object() if caller is None else caller  # submissions with the same one share a place in the queue
         self.queued_at = time.monotonic()
         self.future: Future[list[Outcome]] = Future()
         # Longest first: neighbours then pad little in the encoder, and no long sentence is left to run alone.
@@ -41,14 +41,14 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class QueuedTask:
-    """One of a job's tasks, which knows where its outcome goes."""
+    """One of a submission's tasks, which knows where its outcome goes."""
 
-    job: Job
+    submission: Submission
     index: int
 
     @property
     def task(self) -> Task:
-        return self.job.tasks[self.index]
+        return self.submission.tasks[self.index]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +63,13 @@ class Capacity:
 @dataclass(eq=False)
 class _Caller:
     key: object
-    jobs: list[Job] = field(default_factory=list)
+    submissions: list[Submission] = field(default_factory=list)
 
 
-class JobQueue:
+class FairQueue:
     """Fair queuing: the next task is from the caller who has had the least work. Not thread-safe.
 
-    Work is source tokens times beams, so neither long sentences, nor beams, nor many jobs win a larger share.
+    Work is source tokens times beams, so neither long sentences, nor beams, nor many submissions win a larger share.
     """
 
     def __init__(self) -> None:
@@ -80,12 +80,12 @@ class JobQueue:
         self._virtual_time = 0.0
         self.waiting_rows = 0
 
-    def add(self, job: Job) -> None:
-        if job.caller not in self._callers:
-            self._callers[job.caller] = caller = _Caller(job.caller)
+    def add(self, submission: Submission) -> None:
+        if submission.caller not in self._callers:
+            self._callers[submission.caller] = caller = _Caller(submission.caller)
             heapq.heappush(self._turns, (self._virtual_time, next(self._arrivals), caller))
-        self._callers[job.caller].jobs.append(job)
-        self.waiting_rows += job.waiting_rows
+        self._callers[submission.caller].submissions.append(submission)
+        self.waiting_rows += submission.waiting_rows
 
     def take(self, capacity: Capacity, wanted_rows: int) -> list[QueuedTask]:
         """Take tasks until there are `wanted_rows`, or the next one doesn't fit. That one keeps its turn."""
@@ -93,39 +93,39 @@ class JobQueue:
         rows = tokens = to_encode = 0
         while self._turns and rows < wanted_rows and to_encode < _TURN_TOKENS:
             work_so_far, _, caller = self._turns[0]
-            # A caller's small jobs are retries, which its earlier text is waiting for.
-            job = min(caller.jobs, key=lambda one: one.waiting_rows)
-            if job.future.done():
-                self._drop_first(job)
+            # A caller's small submissions are retries, which its earlier text is waiting for.
+            submission = min(caller.submissions, key=lambda one: one.waiting_rows)
+            if submission.future.done():
+                self._drop_first(submission)
                 continue
-            task = job.tasks[job.waiting[0]]
+            task = submission.tasks[submission.waiting[0]]
             work = task.beams * len(task.source)
             rows += task.beams
             tokens += work
             alone_in_batch = capacity.empty and not queued_tasks
             if rows > capacity.rows or (tokens > capacity.tokens and not alone_in_batch):
                 break
-            queued_tasks.append(QueuedTask(job, job.waiting.popleft()))
+            queued_tasks.append(QueuedTask(submission, submission.waiting.popleft()))
             to_encode += len(task.source)
-            job.waiting_rows -= task.beams
+            submission.waiting_rows -= task.beams
             self.waiting_rows -= task.beams
             self._virtual_time = max(work_so_far, self._virtual_time + work / len(self._callers))
-            if job.waiting or self._drop_first(job):
+            if submission.waiting or self._drop_first(submission):
                 heapq.heapreplace(self._turns, (work_so_far + work, next(self._arrivals), caller))
         return queued_tasks
 
-    def _drop_first(self, job: Job) -> bool:
-        """Drop a job of the caller whose turn it is, and say whether that caller has any left."""
-        caller = self._callers[job.caller]
-        caller.jobs.remove(job)
-        self.waiting_rows -= job.waiting_rows
-        if not caller.jobs:
+    def _drop_first(self, submission: Submission) -> bool:
+        """Drop a submission of the caller whose turn it is, and say whether that caller has any left."""
+        caller = self._callers[submission.caller]
+        caller.submissions.remove(submission)
+        self.waiting_rows -= submission.waiting_rows
+        if not caller.submissions:
             heapq.heappop(self._turns)
             del self._callers[caller.key]
-        return bool(caller.jobs)
+        return bool(caller.submissions)
 
     def fail_all(self, error: BaseException) -> None:
-        jobs = [job for caller in self._callers.values() for job in caller.jobs]
+        submissions = [submission for caller in self._callers.values() for submission in caller.submissions]
         self._callers, self._turns, self.waiting_rows = {}, [], 0
-        for job in jobs:
-            job.fail(error)
+        for submission in submissions:
+            submission.fail(error)

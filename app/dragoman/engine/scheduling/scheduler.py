@@ -10,14 +10,14 @@ from typing import NamedTuple
 from dragoman.engine.model import Model
 from dragoman.engine.monitor import Monitor
 from dragoman.engine.scheduling.lane import Lane
-from dragoman.engine.scheduling.queue import Job, QueuedTask
+from dragoman.engine.scheduling.queue import QueuedTask, Submission
 from dragoman.engine.scheduling.thread_budget import ThreadBudget
 from dragoman.engine.task import Outcome, Task
 from dragoman.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
-_EXPRESS_TASKS, _EXPRESS_ROWS = 8, 16  # a job within both goes in its model's express lane
+_EXPRESS_TASKS, _EXPRESS_ROWS = 8, 16  # a submission within both goes in its model's express lane
 _EXPRESS_SHARE = 3  # an express lane's weight in fair queuing; other lanes have 1
 _JOIN_SECONDS = 2
 
@@ -46,7 +46,7 @@ class Scheduler:
             self.add(model)
         self._budget = ThreadBudget(threads)
         self._turns: dict[int, float] = {}  # when each running turn began, by worker
-        self._jobs: dict[Future[list[Outcome]], Job] = {}  # unfinished
+        self._submissions: dict[Future[list[Outcome]], Submission] = {}  # unfinished
         self._dead: set[int] = set()
         self._closed = False
         self._workers = [
@@ -61,7 +61,7 @@ class Scheduler:
             self._lanes |= {(model, express): Lane(model, express) for express in (True, False)}
 
     def remove(self, model: Model) -> None:
-        """Its jobs must be done or cancelled. A worker in the middle of a step keeps it until that ends."""
+        """Its submissions must be done or cancelled. A worker in the middle of a step keeps it until that ends."""
         with self._changed:
             del self._lanes[model, True], self._lanes[model, False]
 
@@ -72,19 +72,19 @@ class Scheduler:
 
         Each `caller` gets an equal share. `in_bulk` keeps even a few tasks out of the express lane.
         """
-        job = Job(tasks, caller)
+        submission = Submission(tasks, caller)
         with self._changed:
             if self._closed:
                 raise UnavailableError("the translator is closed")
             if tasks:
-                self._jobs[job.future] = job
-                job.future.add_done_callback(self._jobs.pop)
+                self._submissions[submission.future] = submission
+                submission.future.add_done_callback(self._submissions.pop)
                 express = not in_bulk and is_short(tasks)
-                self._lanes[model, express].queue.add(job)
+                self._lanes[model, express].queue.add(submission)
                 self._changed.notify_all()
             else:
-                job.future.set_result([])
-        return job.future
+                submission.future.set_result([])
+        return submission.future
 
     def row_counts(self, name: str) -> RowCounts:
         with self._changed:
@@ -116,8 +116,8 @@ class Scheduler:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            for job in list(self._jobs.values()):
-                job.fail(error)
+            for submission in list(self._submissions.values()):
+                submission.fail(error)
 
     def _run_worker(self, worker: int) -> None:
         error = UnavailableError("a worker has died; try again, or on another server")
@@ -174,7 +174,7 @@ class Scheduler:
         sessions = model.backend.solo_sessions if alone else model.backend.busy_sessions
         try:
             for queued in queued_tasks:
-                self._monitor.on_admitted(model.name, began - queued.job.queued_at, len(queued.task.source))
+                self._monitor.on_admitted(model.name, began - queued.submission.queued_at, len(queued.task.source))
             batch.admit(queued_tasks, sessions)
             if rows := batch.live_rows:
                 batch.step(sessions)
@@ -182,7 +182,7 @@ class Scheduler:
         except BaseException as error:
             failure = error if isinstance(error, Exception) else UnavailableError("a worker has died; try again")
             for queued in queued_tasks:
-                queued.job.fail(failure)
+                queued.submission.fail(failure)
             batch.fail(failure)
             if failure is not error:
                 raise

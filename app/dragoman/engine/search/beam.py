@@ -41,7 +41,7 @@ class BeamSearch:
                 kept = slice(len(task.forced), len(tokens))
                 hypothesis = Hypothesis(tokens[kept], complete, origins[beam][kept])
                 self._finished.append((score / length**self._rules.length_penalty, hypothesis))
-        self._finished = sorted(self._finished, key=lambda entry: -entry[0])[: task.beams]
+        self._finished = sorted(self._finished, key=lambda scored: -scored[0])[: task.beams]
 
         alive = [(score, beam, token) for score, beam, token in candidates if token != self._special.end][: task.beams]
         if last or self._may_stop(best_alive=alive[0][0], length=length):

@@ -23,7 +23,7 @@ _WARNINGS = {
     ),
     Fault.LOOP: WarningCode.REPETITION.warning("the model repeated itself or rambled; any loop was cut"),
     Fault.COPIED: WarningCode.UNTRANSLATED.warning("the model gave a sentence back unchanged"),
-    Fault.STRAY_STAND_IN: WarningCode.UNTRANSLATED.warning(
+    Fault.STRAY_MASK_TOKEN: WarningCode.UNTRANSLATED.warning(
         "the model mixed up the protected spans of a sentence, so its source was kept"
     ),
     Fault.BROKEN_SKELETON: WarningCode.UNTRANSLATED.warning(
@@ -35,7 +35,7 @@ _WARNINGS = {
 }
 TRUNCATED = WarningCode.TRUNCATED.warning("a translation reached its token limit")
 
-# Each round cuts what still fails into parts.
+# Each round cuts what still fails into clauses.
 _RETRIES = 2
 _MIN_HALF_LENGTH = 12
 _LONG_SENTENCE = 90  # characters
@@ -43,24 +43,24 @@ _LONG_SENTENCE = 90  # characters
 
 @dataclass
 class Attempt:
-    """A sentence's best drafts so far; or, where its parts did better, theirs."""
+    """A sentence's best drafts so far; or, where its clauses did better, theirs."""
 
     sentence: Sentence
     drafts: Sequence[Draft]
     fault: Fault
     truncated: bool = False  # cut off at the caller's own limit
-    parts: "Sequence[Attempt]" = ()
+    clauses: "Sequence[Attempt]" = ()
 
     def leaves(self) -> "list[Attempt]":
         """The attempts whose drafts are used, in order."""
-        if not self.parts:
+        if not self.clauses:
             return [self]
-        return [leaf for part in self.parts for leaf in part.leaves()]
+        return [leaf for clause in self.clauses for leaf in clause.leaves()]
 
     @property
     def keeps_source(self) -> bool:
         """A draft that the caller cut off can't be expected to have all its marks."""
-        return self.fault == Fault.EMPTY or (self.fault >= Fault.STRAY_STAND_IN and not self.truncated)
+        return self.fault == Fault.EMPTY or (self.fault >= Fault.STRAY_MASK_TOKEN and not self.truncated)
 
     @property
     def warnings(self) -> list[TranslationWarning]:
@@ -95,33 +95,33 @@ def _judge(sentence: Sentence, drafts: Sequence[Draft], has_token_limit: bool) -
 
 
 def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: bool, rounds: int) -> None:
-    """Improve the failed attempts in place: first with beams, and then by translating them in parts."""
+    """Improve the failed attempts in place: first with beams, and then by translating them in clauses."""
     with_beams, divided = [], []
     for attempt in attempts:
         if not attempt.fault or attempt.truncated:
             continue
-        parts = _parts(attempt, model) if rounds else []
-        if parts:
-            divided.append((attempt, parts))
+        clauses = _clauses(attempt, model) if rounds else []
+        if clauses:
+            divided.append((attempt, clauses))
         # Beams cost four times as much as halving, and a long sentence loses little context by being halved.
         is_long = len(attempt.sentence.model_input.text) >= _LONG_SENTENCE
-        if not parts or not is_long or attempt.fault == Fault.BROKEN_SKELETON:
+        if not clauses or not is_long or attempt.fault == Fault.BROKEN_SKELETON:
             with_beams.append(attempt)
     _retry_with_beams(with_beams, model)
 
-    divided = [(attempt, parts) for attempt, parts in divided if attempt.fault]
+    divided = [(attempt, clauses) for attempt, clauses in divided if attempt.fault]
     if not divided:
         return
-    sentences = [part for _, parts in divided for part in parts]
-    answers = model.translate([part.query() for part in sentences])
-    judged = [_judge(part, drafts, has_token_limit) for part, drafts in zip(sentences, answers, strict=True)]
+    sentences = [clause for _, clauses in divided for clause in clauses]
+    answers = model.translate([clause.query() for clause in sentences])
+    judged = [_judge(clause, drafts, has_token_limit) for clause, drafts in zip(sentences, answers, strict=True)]
     _retry(judged, model, has_token_limit, rounds - 1)
     remaining = iter(judged)
-    for attempt, parts in divided:
-        results = list(islice(remaining, len(parts)))
+    for attempt, clauses in divided:
+        results = list(islice(remaining, len(clauses)))
         fault = max(result.fault for result in results)
         if fault < attempt.fault or (attempt.keeps_source and not all(result.keeps_source for result in results)):
-            attempt.parts, attempt.fault = results, fault
+            attempt.clauses, attempt.fault = results, fault
 
 
 def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> None:
@@ -161,7 +161,7 @@ def _without_added_full_stop(sentence: Sentence, query: Query, draft: Draft) -> 
     return draft._replace(text=draft.text.rstrip(".。")) if added_stop else draft
 
 
-def _parts(attempt: Attempt, model: SentenceModel) -> list[Sentence]:
+def _clauses(attempt: Attempt, model: SentenceModel) -> list[Sentence]:
     """The words between its marks, if it is those that the model breaks; or else its halves."""
     sentence, masked = attempt.sentence, attempt.sentence.masked
     if attempt.fault == Fault.UNWRITABLE:

@@ -8,7 +8,7 @@ import regex
 from dragoman.text.checking.numbers import invents_number, loses_currency
 from dragoman.text.checking.skeleton import keeps_skeleton
 from dragoman.text.scripts import LETTER, content_length
-from dragoman.text.sentences.query import STAND_IN, Draft, Sentence
+from dragoman.text.sentences.query import MASK_TOKEN, Draft, Sentence
 
 _LOOP = regex.compile(r"(.{1,120}?)\1{2,}", regex.DOTALL)
 # A name, or a title made of names, may rightly stay as it is. A word in lower case shows that a text is neither, and
@@ -23,27 +23,27 @@ class Fault(IntEnum):
     UNWRITABLE = 1  # it lacks a character that the model has no token for
     INVENTED_NUMBER = 2
     LOST_CURRENCY = 3
-    LOST_SPAN = 4  # it lacks a stand-in
+    LOST_SPAN = 4  # it lacks a mask token
     SHORT = 5
     LOOP = 6
     COPIED = 7
     # With the rest, the source is better than the draft.
-    STRAY_STAND_IN = 8  # it has one that stands for nothing
+    STRAY_MASK_TOKEN = 8  # it has one that stands for nothing
     BROKEN_SKELETON = 9
     EMPTY = 10
 
 
 def find_fault(sentence: Sentence, draft: Draft) -> Fault:
     source, output = sentence.model_input.text, draft.text
-    if not LETTER.search(STAND_IN.sub("", output) if sentence.stand_ins else output):
+    if not LETTER.search(MASK_TOKEN.sub("", output) if sentence.mask_tokens else output):
         return Fault.EMPTY
     if output.rstrip(".").casefold() == source.rstrip(".").casefold() and _NO_NAME.search(source):
         return Fault.COPIED
     if not keeps_skeleton(sentence, output):
         return Fault.BROKEN_SKELETON
-    stand_ins = _stand_in_numbers(output) if sentence.stand_ins else set()
-    if stand_ins and stand_ins - _stand_in_numbers(source):
-        return Fault.STRAY_STAND_IN
+    mask_tokens = _mask_token_numbers(output) if sentence.mask_tokens else set()
+    if mask_tokens and mask_tokens - _mask_token_numbers(source):
+        return Fault.STRAY_MASK_TOKEN
     before, after = content_length(source), content_length(output)
     if not draft.complete or after > 3 * before + 20:
         return Fault.LOOP
@@ -53,7 +53,7 @@ def find_fault(sentence: Sentence, draft: Draft) -> Fault:
     # Short phrases differ too much between languages for their lengths to say anything.
     if after < 0.65 * before - 10:
         return Fault.SHORT
-    if sentence.stand_ins.keys() - stand_ins:
+    if sentence.mask_tokens.keys() - mask_tokens:
         return Fault.LOST_SPAN
     if loses_currency(source, output):
         return Fault.LOST_CURRENCY
@@ -62,8 +62,8 @@ def find_fault(sentence: Sentence, draft: Draft) -> Fault:
     return Fault.UNWRITABLE if draft.has_unknown_token else Fault.NONE
 
 
-def _stand_in_numbers(text: str) -> set[int]:
-    return set(map(int, STAND_IN.findall(text)))
+def _mask_token_numbers(text: str) -> set[int]:
+    return set(map(int, MASK_TOKEN.findall(text)))
 
 
 def _repeats_more(source: str, output: str) -> bool:

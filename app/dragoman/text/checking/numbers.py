@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 _NUMBER = regex.compile(r"\d++(?:[.,:h]\d++|[ \u00a0\u202f]\d{3}(?!\d))*+")
-_PART = regex.compile(r"\d++")
+_DIGIT_GROUP = regex.compile(r"\d++")
 _ENUMERATOR = regex.compile(r"\W*+\d{1,2}(?:\.\d{1,2})*+[.)]\s")  # models learnt these from numbered paragraphs
 # Chinese, Japanese and Korean count with digits where others have an article or a name: 1年, 3月.
 _COUNTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
@@ -48,22 +48,26 @@ def loses_currency(source: str, translation: str) -> bool:
 
 def invents_number(source: str, translation: str, language: str) -> bool:
     """`language` is the source's. Where its number words aren't known, only a leading `4.` can be told from one."""
-    if not _PART.search(translation):
+    if not _DIGIT_GROUP.search(translation):
         return False
     known = [_digits(number) for number in _NUMBER.findall(source)]
-    parts_known = {_digits(part).strip("0") for part in _PART.findall(source)} | {number.strip("0") for number in known}
-    parts_known |= {year[2] for year in known if len(year) == 4 and year[3] == "0"}  # the 1980s, les années 80
-    hours = {str((int(part) + 12) % 24).strip("0") for part in _PART.findall(source) if len(part) < 3}  # 5 pm, 17 Uhr
+    groups_known = {_digits(group).strip("0") for group in _DIGIT_GROUP.findall(source)} | {
+        number.strip("0") for number in known
+    }
+    groups_known |= {year[2] for year in known if len(year) == 4 and year[3] == "0"}  # the 1980s, les années 80
+    hours = {
+        str((int(group) + 12) % 24).strip("0") for group in _DIGIT_GROUP.findall(source) if len(group) < 3
+    }  # 5 pm, 17 Uhr
 
     def is_new(number: regex.Match[str]) -> bool:
         # Zeros come and go with units and separators: 1.5 million, 1 500 000.
-        parts = [_digits(part).strip("0") for part in _PART.findall(number[0])]
-        is_known = _digits(number[0]).strip("0") in parts_known or all(
-            not part
-            or part in hours
-            or part in parts_known
-            or (len(part) > 1 and any(part in digits for digits in known))
-            for part in parts
+        groups = [_digits(group).strip("0") for group in _DIGIT_GROUP.findall(number[0])]
+        is_known = _digits(number[0]).strip("0") in groups_known or all(
+            not group
+            or group in hours
+            or group in groups_known
+            or (len(group) > 1 and any(group in digits for digits in known))
+            for group in groups
         )
         return not is_known and not _COUNTER.match(translation, number.end())
 

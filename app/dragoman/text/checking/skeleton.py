@@ -11,9 +11,9 @@ import regex
 from dragoman.text.checking.numbers import CURRENCY_NAMES
 from dragoman.text.document import OBJECT, Span
 from dragoman.text.scripts import WORD_CHARACTER
-from dragoman.text.sentences.query import STAND_IN, Sentence
+from dragoman.text.sentences.query import MASK_TOKEN, Sentence
 
-_CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<", "⟩": "⟨"}  # the last pair stands for an element's tags
+_CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<", "⟩": "⟨"}  # the last two stand for an element's tags
 _SYMMETRIC = "*_~^=+`"
 _HARD = r"\[\](){}<>⟨⟩|\\*_~^=`"  # these have no other spelling in any language
 
@@ -41,14 +41,14 @@ _STRETCH = regex.compile(r"(?s)[\s.,;:!?]*+(?P<words>.*\p{L}{2}.*?)(?:(?<=\s)\p{
 
 
 def keeps_skeleton(sentence: Sentence, translation: str) -> bool:
-    """`translation` is a draft's text, with its stand-ins."""
+    """`translation` is a draft's text, with its mask tokens."""
     if not _MAY_HAVE_MARKS.search(sentence.masked.text, *sentence.span) and not _HAS_HARD_MARK.search(translation):
         return True
     source, output = _outline(sentence, sentence.span), _draft_outline(sentence, translation)
     before, after = (Counter(mark[0] for mark in _MARK.finditer(text)) for text in (source, output))
     lost = [mark for mark in before - after if not _is_spelt_out(mark, output)]
     added = [mark for mark in after - before if before or _NEVER_ADDED.search(mark)]
-    return not lost and not added and (_is_paired(output) or not _is_paired(source))
+    return not lost and not added and (_is_balanced(output) or not _is_balanced(source))
 
 
 def between_marks(sentence: Sentence) -> list[Span]:
@@ -83,18 +83,21 @@ def _outline(sentence: Sentence, span: Span) -> str:
 
 def _draft_outline(sentence: Sentence, text: str) -> str:
     """With the spaces that restoring takes away left out."""
-    parts, done = [], 0
-    for found in STAND_IN.finditer(text):
-        if stand_in := sentence.stand_ins.get(int(found[1])):
+    chunks, done = [], 0
+    for found in MASK_TOKEN.finditer(text):
+        if mask_token := sentence.mask_tokens.get(int(found[1])):
             before = text[done : found.start()]
-            parts += [before.removesuffix(" ") if stand_in.spaced_before else before, _outline(sentence, stand_in.span)]
+            chunks += [
+                before.removesuffix(" ") if mask_token.spaced_before else before,
+                _outline(sentence, mask_token.span),
+            ]
             done = found.end()
-            if stand_in.spaced_after and text.startswith(" ", done):
+            if mask_token.spaced_after and text.startswith(" ", done):
                 done += 1
-    return ("".join(parts) + text[done:]).translate(_WIDE_FORMS)
+    return ("".join(chunks) + text[done:]).translate(_WIDE_FORMS)
 
 
-def _is_paired(text: str) -> bool:
+def _is_balanced(text: str) -> bool:
     """Brackets close in turn, and marks such as ** touch the words that they enclose."""
     opened: list[str] = []
     for mark, can_open, can_close in _delimiters(text):

@@ -20,19 +20,19 @@ class EditedText:
     """A text with some spans replaced, which can say where each of its characters came from."""
 
     def __init__(self, original: str, edits: Iterable[Edit]) -> None:
-        parts: list[str] = []
-        self._places, self._origins = [0], [0]  # where each part starts, here and in the original
+        chunks: list[str] = []
+        self._places, self._origins = [0], [0]  # where each chunk starts, here and in the original
         for start, end, replacement in edits:
-            parts += [original[self._origins[-1] : start], replacement]
-            place = self._places[-1] + len(parts[-2])
+            chunks += [original[self._origins[-1] : start], replacement]
+            place = self._places[-1] + len(chunks[-2])
             self._places += [place, place + len(replacement)]
             self._origins += [start, end]
-        self.text = "".join(parts) + original[self._origins[-1] :]
+        self.text = "".join(chunks) + original[self._origins[-1] :]
 
     def origin(self, place: int) -> int:
-        part = bisect_right(self._places, place) - 1
-        is_replacement = part % 2 == 1  # parts are copied and replaced in turn
-        return self._origins[part] if is_replacement else self._origins[part] + place - self._places[part]
+        chunk = bisect_right(self._places, place) - 1
+        is_replacement = chunk % 2 == 1  # chunks are copied and replaced in turn
+        return self._origins[chunk] if is_replacement else self._origins[chunk] + place - self._places[chunk]
 
 
 class MaskedPassage(EditedText):

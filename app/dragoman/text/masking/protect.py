@@ -110,7 +110,7 @@ _DOTTED_NAME = (
     rf"{_ASCII_START}(?<![./-])(?:[\w-]{{1,80}}+/){{0,9}}+[\w-]{{2,80}}+(?:\.[a-z][a-z0-9]{{1,11}}+(?!\w)){{1,5}}"
 )
 _DOTTED_NUMBER = r"(?<![\w.])v?\d{1,9}+(?:\.\d{1,9}+){2,5}"  # v1.2.3, 10.0.0.1, 24.12.2024
-_PART_NUMBER = rf"{_ASCII_START}(?:\d{{1,9}}+-)?[A-Z]{{2,12}}+-\d++(?:-[A-Z0-9]++)*+(?!\w)"  # ABC-123
+_PRODUCT_CODE = rf"{_ASCII_START}(?:\d{{1,9}}+-)?[A-Z]{{2,12}}+-\d++(?:-[A-Z0-9]++)*+(?!\w)"  # ABC-123
 # 5520-0193-7741, +49 421 5550, 1,000,000.50, 3.14159, 7700088. Shorter ones, such as 12,400, are left to the model,
 # which knows the target's separators.
 _LONG_NUMBER = (
@@ -154,7 +154,7 @@ _ALTERNATIVES = [
     _FLAG,
     _DOTTED_NAME,
     _DOTTED_NUMBER,
-    _PART_NUMBER,
+    _PRODUCT_CODE,
     _LONG_NUMBER,
     _CODE_NAME,
     _OVERLONG_WORD,

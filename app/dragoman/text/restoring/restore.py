@@ -10,7 +10,7 @@ from dragoman.text.document import OBJECT, Piece, Span
 from dragoman.text.masking.masked import MaskedPassage
 from dragoman.text.restoring.placement import best_range, nearest
 from dragoman.text.scripts import TOKEN
-from dragoman.text.sentences.query import STAND_IN, Draft, Sentence
+from dragoman.text.sentences.query import MASK_TOKEN, Draft, Sentence
 
 _NOT_THE_MODELS = re.compile(rf"[^\S ]|{OBJECT}")
 
@@ -40,26 +40,26 @@ def restore(sentence: Sentence, draft: Draft) -> list[Piece]:
         text = draft.text.strip()
         return [Piece(text.upper() if sentence.is_all_caps else text, sentence.source_span)]
 
-    parts = list(_parts(sentence, draft))
-    words = _match_words(sentence, _capitalise(sentence, [part for part in parts if isinstance(part, Piece)]))
+    items = list(_words_and_numbers(sentence, draft))
+    words = _match_words(sentence, _capitalise(sentence, [item for item in items if isinstance(item, Piece)]))
     pieces: list[Piece] = []
-    missing = dict(sentence.stand_ins)
+    missing = dict(sentence.mask_tokens)
     touches_next = True  # a draft that began with an unknown token begins with a space
-    for part in parts:
-        if isinstance(part, Piece):
+    for item in items:
+        if isinstance(item, Piece):
             piece = next(words)
             if not (touches_next and piece == Piece(" ")):
                 pieces.append(piece)
             touches_next = False
-        elif stand_in := missing.pop(part, None):
-            if stand_in.spaced_before and pieces and pieces[-1] == Piece(" "):
+        elif mask_token := missing.pop(item, None):
+            if mask_token.spaced_before and pieces and pieces[-1] == Piece(" "):
                 pieces.pop()
-            pieces += untouched(sentence.masked, stand_in.span)
-            touches_next = stand_in.spaced_after
+            pieces += untouched(sentence.masked, mask_token.span)
+            touches_next = mask_token.spaced_after
         elif pieces and pieces[-1] == Piece(" "):  # a repeat
             pieces.pop()
-    for stand_in in missing.values():
-        _insert(pieces, untouched(sentence.masked, stand_in.span), sentence.masked.origin(stand_in.span[0]))
+    for mask_token in missing.values():
+        _insert(pieces, untouched(sentence.masked, mask_token.span), sentence.masked.origin(mask_token.span[0]))
     return _respace(sentence, pieces)
 
 
@@ -72,8 +72,8 @@ def _tidy(sentence: Sentence, text: str) -> str:
     return text
 
 
-def _parts(sentence: Sentence, draft: Draft) -> Iterator[Piece | int]:
-    """The draft's words, each with the source word that it looked at, and the numbers of its stand-ins."""
+def _words_and_numbers(sentence: Sentence, draft: Draft) -> Iterator[Piece | int]:
+    """The draft's words, each with the source word that it looked at, and the numbers of its mask tokens."""
     source, (start, end) = sentence.masked.source, sentence.source_span
     words = [word.span() for word in TOKEN.finditer(source, start, end) if not word[0].isspace()]
     starts = [word[0] for word in words]
@@ -91,8 +91,8 @@ def _parts(sentence: Sentence, draft: Draft) -> Iterator[Piece | int]:
                 yield Piece(token[0])
 
     done = 0
-    for found in STAND_IN.finditer(draft.text):
-        if int(found[1]) in sentence.stand_ins:
+    for found in MASK_TOKEN.finditer(draft.text):
+        if int(found[1]) in sentence.mask_tokens:
             yield from tokens(done, found.start())
             yield int(found[1])
             done = found.end()
@@ -149,7 +149,7 @@ def _insert(pieces: list[Piece], lost: list[Piece], place: int) -> None:
 def _respace(sentence: Sentence, pieces: list[Piece]) -> list[Piece]:
     """Give the source's whitespace back: between the same two words where they are still neighbours, or else nearby."""
     masked = sentence.masked
-    hidden = [stand_in.span for stand_in in sentence.stand_ins.values()]
+    hidden = [mask_token.span for mask_token in sentence.mask_tokens.values()]
     waiting: dict[Span, Piece] = {}  # the source's whitespace that has no place yet
     for token in TOKEN.finditer(masked.text, *sentence.span):
         if token[0].isspace() and not any(start < token.start() < end for start, end in hidden):

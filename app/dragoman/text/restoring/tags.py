@@ -35,20 +35,20 @@ class _Element(Generic[T]):
         return self.start.place, (self.end or self.start).place
 
 
-def place_tags(parts: Iterable[TranslatedSpan], tags: Sequence[Tag[T]]) -> Iterator[Piece | Tag[T]]:
+def place_tags(translations: Iterable[TranslatedSpan], tags: Sequence[Tag[T]]) -> Iterator[Piece | Tag[T]]:
     """Give every piece and every tag once. `tags` are in the order of the source."""
     places, done = [tag.place for tag in tags], 0
-    remaining = iter(parts)
+    remaining = iter(translations)
     following = next(remaining, None)
-    while part := following:
+    while translation := following:
         following = next(remaining, None)
         # A tag on a sentence's edge belongs to it, since its partner is most likely inside.
-        leaves_edge = following is not None and not part.translated
-        end = part.span[1]
+        leaves_edge = following is not None and not translation.translated
+        end = translation.span[1]
         stop = max(done, bisect_left(places, end) if leaves_edge else bisect_right(places, end))
-        pieces, inside = list(_split(part.pieces, places)), tags[done:stop]
-        if part.translated and 0 < len(inside) * len(pieces) <= _MAX_WORK:
-            yield from _fill(part.span, pieces, _elements(inside))
+        pieces, inside = list(_split(translation.pieces, places)), tags[done:stop]
+        if translation.translated and 0 < len(inside) * len(pieces) <= _MAX_WORK:
+            yield from _fill(translation.span, pieces, _elements(inside))
         else:
             yield from _in_order(pieces, inside)
         done = stop
@@ -117,11 +117,11 @@ def _arrange(
     span: Span, pieces: list[Piece], places: range, elements: list[_Element[T]]
 ) -> Iterator[Piece | Tag[T] | _Inside[T]]:
     """Lay out sibling elements over a range of pieces. Tags that enclose no text keep their order."""
-    start, pairs = places.start, list[_Element[T]]()
+    start, enclosing = places.start, list[_Element[T]]()
     for element in elements:
         place = element.start.place
         if element.end and element.end.place > place:
-            pairs.append(element)
+            enclosing.append(element)
             continue
         rest = range(start, places.stop)
         if place <= span[0]:
@@ -130,13 +130,13 @@ def _arrange(
             cut = places.stop
         else:
             cut = best_cut(pieces, place, rest)
-        yield from _arrange_pairs(span, pieces, range(start, cut), pairs)
+        yield from _arrange_enclosing(span, pieces, range(start, cut), enclosing)
         yield from _enclose(element, range(cut, cut))
-        start, pairs = cut, []
-    yield from _arrange_pairs(span, pieces, range(start, places.stop), pairs)
+        start, enclosing = cut, []
+    yield from _arrange_enclosing(span, pieces, range(start, places.stop), enclosing)
 
 
-def _arrange_pairs(
+def _arrange_enclosing(
     span: Span, pieces: list[Piece], places: range, elements: list[_Element[T]]
 ) -> Iterator[Piece | Tag[T] | _Inside[T]]:
     """Each element takes the best run of pieces that its siblings have left. They may change places."""
@@ -169,7 +169,7 @@ def _arrange_pairs(
             claims.append((range(places.stop, places.stop), element))
 
     done = places.start
-    for taken, element in sorted(claims, key=lambda entry: entry[0].start):
+    for taken, element in sorted(claims, key=lambda claimed: claimed[0].start):
         yield from pieces[done : taken.start]
         yield from _enclose(element, taken)
         done = taken.stop

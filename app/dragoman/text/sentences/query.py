@@ -13,17 +13,17 @@ from dragoman.text.masking.masked import EditedText, MaskedPassage
 from dragoman.text.scripts import WORD_CHARACTER
 from dragoman.text.sentences.capitals import all_caps_spans, in_normal_case
 
-# A stand-in takes the place of a masked span in the model's input.
+# A mask token takes the place of a masked span in the model's input.
 # Models copy X1 more reliably than any bracketed form. They may change its case or its alphabet, or put a space in it.
-STAND_IN = regex.compile(r"(?:X|(?<!\p{L})[XxХхΧχＸ] ?)(\d{1,3})")
-# Objects that touch share a stand-in, and it takes in digits that follow, which would change its number.
+MASK_TOKEN = regex.compile(r"(?:X|(?<!\p{L})[XxХхΧχＸ] ?)(\d{1,3})")
+# Objects that touch share a mask token, and it takes in digits that follow, which would change its number.
 _EDITS = regex.compile(rf"(?P<objects>{OBJECT}(?: ?{OBJECT}|\d)*+)|\s{{2,}}+|[^\S ]")
 _WORD_BEFORE = regex.compile(rf"(?V1)(?<=(?P<word>[\p{{L}}&&{WORD_CHARACTER}]{{1,3}}))")
 _WORD_AFTER = regex.compile(rf"(?V1)(?P<word>[\p{{L}}&&{WORD_CHARACTER}]{{1,3}})")
 _LONGEST_AFFIX = 2  # letters, as in {n}th
 
 
-class StandIn(NamedTuple):
+class MaskToken(NamedTuple):
     """A model takes `thatX1you` for one name. So it is shown spaces, which are taken away again."""
 
     span: Span  # of the masked text
@@ -49,7 +49,7 @@ class AlignmentLink(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A translation as the model wrote it: not yet checked, and with the stand-ins still in it."""
+    """A translation as the model wrote it: not yet checked, and with the mask tokens still in it."""
 
     text: str
     complete: bool = True  # False when the token limit cut it off
@@ -77,8 +77,8 @@ class Sentence:
     masked: MaskedPassage
     span: Span
     language: str
-    model_input: EditedText  # the span, with stand-ins and single spaces
-    stand_ins: dict[int, StandIn]  # by number
+    model_input: EditedText  # the span, with mask tokens and single spaces
+    mask_tokens: dict[int, MaskToken]  # by number
     all_caps: list[Span]  # spans of the masked text that are in capitals, and that the model sees in normal case
     fragment: bool  # it was cut from the front of a longer sentence
 
@@ -89,14 +89,16 @@ class Sentence:
         start, text = span[0], masked.text[slice(*span)]
         all_caps = all_caps_spans(text, lambda word: model.count_tokens(word) == 1)
         text = in_normal_case(text, all_caps) if all_caps else text
-        in_use = {int(number) for number in STAND_IN.findall(text)}
+        in_use = {int(number) for number in MASK_TOKEN.findall(text)}
         numbers = (number for number in count(1) if number not in in_use)
-        stand_ins, edits = {}, []
+        mask_tokens, edits = {}, []
         for found in _EDITS.finditer(text):
             if found["objects"]:
                 number = next(numbers)
-                stand_ins[number] = stand_in = _stand_in(masked, start, found)
-                before, after = (" " if spaced else "" for spaced in (stand_in.spaced_before, stand_in.spaced_after))
+                mask_tokens[number] = mask_token = _mask_token(masked, start, found)
+                before, after = (
+                    " " if spaced else "" for spaced in (mask_token.spaced_before, mask_token.spaced_after)
+                )
                 edits.append((*found.span(), f"{before}X{number}{after}"))
             else:
                 edits.append((*found.span(), " "))
@@ -105,7 +107,7 @@ class Sentence:
             span=span,
             language=language,
             model_input=EditedText(text, edits),
-            stand_ins=stand_ins,
+            mask_tokens=mask_tokens,
             all_caps=[(start + first, start + last) for first, last in all_caps],
             fragment=fragment,
         )
@@ -134,7 +136,7 @@ class Sentence:
         return self.masked.origin(self.span[0] + self.model_input.origin(min(place, len(self.model_input.text) - 1)))
 
 
-def _stand_in(masked: MaskedPassage, offset: int, objects: regex.Match[str]) -> StandIn:
+def _mask_token(masked: MaskedPassage, offset: int, objects: regex.Match[str]) -> MaskToken:
     span = offset + objects.start(), offset + objects.end()
     before, after = (
         _WORD_BEFORE.match(objects.string, objects.start()),
@@ -142,5 +144,5 @@ def _stand_in(masked: MaskedPassage, offset: int, objects: regex.Match[str]) -> 
     )
     has_only_affixes = all(len(found["word"]) <= _LONGEST_AFFIX for found in (before, after) if found)
     if has_only_affixes and not masked.is_decoration(span[0]):
-        return StandIn(span, spaced_before=False, spaced_after=False)
-    return StandIn(span, spaced_before=bool(before), spaced_after=bool(after))
+        return MaskToken(span, spaced_before=False, spaced_after=False)
+    return MaskToken(span, spaced_before=bool(before), spaced_after=bool(after))

@@ -63,7 +63,7 @@ class Glossary(_Named):
 def _glossary(info: GlossaryInfo) -> Glossary:
     # Clients need both the fraction and the zone.
     created = datetime.fromtimestamp(info.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    dictionaries = [_dictionary(pair, count) for pair, count in info.entry_counts.items()]
+    dictionaries = [_dictionary(pair, count) for pair, count in info.term_counts.items()]
     return Glossary(glossary_id=info.id, name=info.name, creation_time=created, dictionaries=dictionaries)
 
 
@@ -72,8 +72,8 @@ def _dictionary(pair: Pair, count: int) -> DictionaryInfo:
 
 
 def _bilingual(info: GlossaryInfo) -> BilingualGlossary:
-    if len(info.entry_counts) != 1:
-        raise InputError(f"this glossary has {len(info.entry_counts)} dictionaries; use /v3/glossaries")
+    if len(info.term_counts) != 1:
+        raise InputError(f"this glossary has {len(info.term_counts)} dictionaries; use /v3/glossaries")
     glossary = _glossary(info)
     return BilingualGlossary(**glossary.model_dump(exclude={"dictionaries"}), **glossary.dictionaries[0].model_dump())
 
@@ -106,7 +106,7 @@ async def _one(call: AcceptedRequest, glossary_id: str) -> GlossaryInfo:
 
 
 async def _entries(call: AcceptedRequest, glossary_id: str, pair: Pair) -> str:
-    entries = await call.state.stored(lambda storage: storage.glossaries.entries(call.key, glossary_id, pair))
+    entries = await call.state.stored(lambda storage: storage.glossaries.terms(call.key, glossary_id, pair))
     if entries is None:
         raise NotFoundError(f"the glossary has no dictionary for {pair.source}-{pair.target}")
     return "\n".join(f"{source}\t{target}" for source, target in entries.items())
@@ -123,7 +123,7 @@ async def create_bilingual_glossary(request: Request) -> BilingualGlossary:
 
 @router.get("/v2/glossaries")
 async def list_bilingual_glossaries(request: Request) -> dict[str, list[BilingualGlossary]]:
-    return {"glossaries": [_bilingual(info) for info in await _all(request) if len(info.entry_counts) == 1]}
+    return {"glossaries": [_bilingual(info) for info in await _all(request) if len(info.term_counts) == 1]}
 
 
 @router.get("/v2/glossaries/{glossary_id}")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dragoman import TooLargeError
 from dragoman.formats.markdown.reader import markdown_document
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, copying, first_queries, mangling, shouting, translate
+from tests.support.fake_models import Everything, copying, first_queries, mangling, shouting, translate
 
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 

@@ -6,7 +6,7 @@ from icu4py.messageformat import MessageFormat
 from dragoman.formats.catalogues.messages.accelerators import find_accelerator
 from dragoman.formats.catalogues.messages.reader import message_document
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, copying, draft, first_queries, shouting, translate, translating, words
+from tests.support.fake_models import Everything, copying, draft, first_queries, shouting, translate, translating, words
 
 
 def through(text, model):

@@ -1,4 +1,4 @@
-"""Stand-in models for the text layer. One token is a word or a punctuation mark."""
+"""Fake models for the text layer. One token is a word or a punctuation mark."""
 
 import re
 
@@ -71,7 +71,7 @@ def mangling(chance):
     return model
 
 
-class StandIn:
+class FakeModel:
     """A SentenceModel that knows what `vocabulary` does, and answers each query with `model(query)`."""
 
     def __init__(self, vocabulary, model, asked):
@@ -97,7 +97,9 @@ def translate(
     vocabulary=None,
     asked=None,
 ):
-    context = TranslationContext(source, target, StandIn(vocabulary or Latin(), model, asked), Glossary(glossary or {}))
+    context = TranslationContext(
+        source, target, FakeModel(vocabulary or Latin(), model, asked), Glossary(glossary or {})
+    )
     (result,) = translate_documents([html_document(text) if html else read(text)], context)
     return result.versions[0], [warning.code for warning in result.warnings]
 
@@ -106,7 +108,7 @@ def translate_file(name, content, model, asked=None, *, target="de", warnings=No
     """Text for text, and bytes for bytes. `warnings` is a list to add those to."""
     file = open_file(name, content.encode() if isinstance(content, str) else content)
     read = file.format.reader(DEFAULT_MAX_DEPTH)
-    context = TranslationContext("en", target, StandIn(Everything(), model, asked), Glossary({}))
+    context = TranslationContext("en", target, FakeModel(Everything(), model, asked), Glossary({}))
     output, found = translate_slots(file, target, lambda texts: translate_documents(map(read, texts), context))
     if warnings is not None:
         warnings += found

@@ -2,7 +2,7 @@ import pytest
 
 from dragoman import InputError, TooLargeError
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import copying, draft, first_queries, translate, translating, words
+from tests.support.fake_models import copying, draft, first_queries, translate, translating, words
 
 GERMAN = translating(red="rot", house="Haus")
 
@@ -52,7 +52,7 @@ def test_what_stays_byte_for_byte(markup):
     assert html(f"red {markup} red") == f"rot {markup} rot"
 
 
-def test_an_object_stays_where_its_stand_in_is():
+def test_an_object_stays_where_its_mask_token_is():
     def model(query):
         return draft([("Drücke", 0), (" die", 6), (" X1", 6), (" jetzt", 10)])
 

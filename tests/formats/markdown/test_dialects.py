@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dragoman.formats.markdown.reader import markdown_document
 from dragoman.text.sentences.query import Draft
-from tests.support.stand_in import Everything, copying, first_queries, mangling, shouting, translate
+from tests.support.fake_models import Everything, copying, first_queries, mangling, shouting, translate
 
 FORMULAE = [
     r"WORD \(word \cdot word\) WORD \[word_1 * word_2\] WORD \(word\) WORD \(word - word\) WORD",

@@ -63,7 +63,7 @@ def _runs_a_model(body):
     return bool(body["q"]) and body["source"] != body["target"]
 
 
-class Screen:
+class PageObject:
     def __init__(self, page):
         self.page = page
         self.source = page.get_by_role("combobox", name="From")

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from dragoman.formats.markdown.reader import markdown_document
-from tests.support.stand_in import Everything, translate, translating
+from tests.support.fake_models import Everything, translate, translating
 
 GERMAN = translating(red="rot", house="Haus", Haus="maison")
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dragoman import TooLargeError
 from dragoman.formats.common.markup import TagRules
 from dragoman.formats.xml.reader import xml_document
-from tests.support.stand_in import copying, first_queries, mangling, shouting, translate
+from tests.support.fake_models import copying, first_queries, mangling, shouting, translate
 
 PARTS = "<par>The firm had been </par><par>at work.</par>"
 
