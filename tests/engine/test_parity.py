@@ -13,7 +13,7 @@ from dragoman.engine.backends.stock import StockBackend
 from dragoman.engine.backends.stock_state import StockDecoderState
 from dragoman.engine.model import load_model
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.engine.scheduling.queue import Job, QueuedTask
+from dragoman.engine.scheduling.queue import QueuedTask, Submission
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman_export.families import marian
@@ -55,13 +55,13 @@ def together(model, tasks):
 
 def joining(model, tasks):
     """One sentence joins at every step, so rows stand at different positions, and move when others finish."""
-    batch, job = Batch(model), Job(tasks)
+    batch, submission = Batch(model), Submission(tasks)
     for index in range(len(tasks)):
-        batch.admit([QueuedTask(job, index)], model.backend.busy_sessions)
+        batch.admit([QueuedTask(submission, index)], model.backend.busy_sessions)
         batch.step(model.backend.busy_sessions)
     while batch.live_rows:
         batch.step(model.backend.busy_sessions)
-    return [outcome[0].tokens for outcome in job.future.result()]
+    return [outcome[0].tokens for outcome in submission.future.result()]
 
 
 @pytest.mark.parametrize("name", TINY)

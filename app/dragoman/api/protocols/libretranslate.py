@@ -97,12 +97,12 @@ async def languages(request: Request) -> JSONResponse:
     for alias in _ALIASES:
         if meant := matches(canonical(alias) or alias, names):
             listed.setdefault(alias, meant[0])
-    languages = []
+    answer = []
     for spelling, code in listed.items():
         reached = {code, *model_router.targets.get(code, ())}
         targets = sorted(target for target, target_code in listed.items() if target_code in reached)
-        languages.append({"code": spelling, "name": names[code], "targets": targets})
-    return JSONResponse(languages)
+        answer.append({"code": spelling, "name": names[code], "targets": targets})
+    return JSONResponse(answer)
 
 
 @router.post("/detect", responses=LIBRETRANSLATE.documented_errors(), openapi_extra=documented_body(DetectRequest))
