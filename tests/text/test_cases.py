@@ -22,6 +22,7 @@ def test_case(t5, case):
     assert text != case["q"]
     assert len(text) <= 3 * len(case["q"]) + 20
     assert any(stem in text.lower() for stem in case["german"]), text
+    assert not any(stem in case["q"].lower() for stem in case["german"]), "the source has a word that shows German"
     assert not set(case.get("avoid", ())) & set(re.findall(r"\w+", text.lower())), text
 
 

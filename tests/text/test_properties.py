@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dragoman.text.masking.typography import normalise
-from tests.support.fake_models import copying, mangling, translate
+from tests.support.fake_models import copying, mangling, translate, translating
 
 PROTECTED = [
     *["https://example.org/a_(b)?c=d", "mia@example.org", "XK0055550333", "7700088880123", "`run it. Now`"],
@@ -122,6 +122,15 @@ def test_elements_survive_nested_as_they_were_and_none_is_added(markup, chance):
     assert Outline(output).nodes == Outline(markup).nodes
     for kept in [*KEPT_MARKUP, "{name}", "\n"]:
         assert output.count(kept) == markup.count(kept)
+
+
+@given(st.tuples(prose(), st.just(False)) | st.tuples(MARKUP, st.just(True)))
+def test_the_words_around_what_survives_are_translated(source):
+    """The other properties here would hold for a text layer that gave its input back."""
+    text, html = source
+    text = f"quickly {text} quickly".replace("quickly", " quickly")  # so that it is joined to no other word
+    output, _ = translate(text, translating(quickly="schnell"), html=html)
+    assert output.count("schnell") == text.count("quickly")
 
 
 @given(prose())
