@@ -5,9 +5,9 @@ ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE} AS requirements
 WORKDIR /src
 COPY pyproject.toml ./
-RUN python3 -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
-open('serve.txt', 'w').write('\n'.join(project['dependencies'] + project['optional-dependencies']['postgres'])); \
-open('export.txt', 'w').write('\n'.join(project['optional-dependencies']['export']))"
+COPY scripts/requirements.py scripts/
+RUN python3 scripts/requirements.py dependencies postgres > serve.txt \
+    && python3 scripts/requirements.py export > export.txt
 
 FROM ${BASE_IMAGE} AS dependencies
 COPY constraints.txt /src/

@@ -9,38 +9,52 @@ SOURCE ?= ../shared/data/ntrex/en.txt
 REFERENCES ?= $(addprefix $(dir $(SOURCE)),de.txt fr.txt ro.txt)
 
 BIN := .venv/bin
-INSTALLED := .venv/.installed$(if $(shell command -v $(firstword $(CXX))),,-without-kernels)
-
+# Compiling every module to bytecode would take most of the time, and Python compiles the few that it imports.
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
 KERNEL_SOURCES := $(wildcard kernels/*.cpp kernels/*/*.cpp kernels/*/*.h)
 
-.PHONY: run test test-kernels test-hub lint bench bench-quick install
+# Each target depends on the server, and on those of pyproject.toml's extras that it needs.
+SERVER := .venv/.installed$(if $(shell command -v $(firstword $(CXX))),,-without-kernels)
+extras = $(SERVER) $(addprefix .venv/.extra-,$(1))
 
-run: install
-ifneq ($(MODEL),)
-	@test -f "$(DRAGOMAN_MODELS)/manifest.json" || ls "$(DRAGOMAN_MODELS)"/*/manifest.json >/dev/null 2>&1 || \
-		$(BIN)/dragoman-export --model_name "$(MODEL)" --output_dir "$(DRAGOMAN_MODELS)/$(notdir $(MODEL))"
+HAS_BUNDLE := $(shell ls "$(DRAGOMAN_MODELS)/manifest.json" "$(DRAGOMAN_MODELS)"/*/manifest.json 2>/dev/null | head -1)
+MODEL_TO_EXPORT := $(if $(HAS_BUNDLE),,$(MODEL))
+
+.PHONY: run test test-all test-slow test-kernels test-hub lint bench bench-quick install
+.NOTPARALLEL:
+
+run: $(call extras,$(if $(strip $(MODEL_TO_EXPORT) $(PAIRS)),export))
+ifneq ($(MODEL_TO_EXPORT),)
+	$(BIN)/dragoman-export --model_name "$(MODEL)" --output_dir "$(DRAGOMAN_MODELS)/$(notdir $(MODEL))"
 endif
 ifneq ($(strip $(PAIRS)),)
 	$(BIN)/dragoman-export $(addprefix --pair ,$(PAIRS)) --models "$(DRAGOMAN_MODELS)"
 endif
 	exec $(BIN)/dragoman serve --models "$(DRAGOMAN_MODELS)"
 
-test: install
-	$(BIN)/pytest
+test: $(call extras,export test)
+	$(BIN)/pytest -n auto -m "not slow and not hub"
+
+test-all: test test-slow test-kernels
+
+test-slow: $(call extras,export test test-slow postgres ray)
+	$(BIN)/pytest -n auto -m "slow and not hub"
 
 # The operators' own tests, under the address and undefined-behaviour sanitizers. Python itself is built without them, so
 # their runtime is preloaded, and its leaks are not ours to report.
-test-kernels: install
+test-kernels: $(call extras,test)
+	@echo "Compiling the kernels with the sanitizers"
 	$(BIN)/python kernels/build.py --strict --sanitize --output build/sanitized
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 KERNEL_LIBRARIES=build/sanitized \
 		$(BIN)/pytest --confcutdir tests/kernels --capture sys tests/kernels
 
 # Downloads every recommended checkpoint, some 20 GB. For one language: PYTEST_ADDOPTS="-k en-es" make test-hub
-test-hub: install
-	$(BIN)/pytest -m hub
+test-hub: $(call extras,export test)
+	$(BIN)/pytest -m hub tests/exporter
 
-lint: install
+# mypy reads the types of the packages that the exporter imports.
+lint: $(call extras,export lint)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -48,21 +62,33 @@ lint: install
 	$(BIN)/clang-format --dry-run --Werror --style file:kernels/.clang-format $(KERNEL_SOURCES) benchmarks/peak.cpp
 	$(BIN)/python kernels/build.py --strict --output build/strict
 
-bench: install
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[bench]"
+bench: $(call extras,export bench)
 	$(BIN)/python -m benchmarks.speed --source "$(SOURCE)" $(addprefix --reference ,$(REFERENCES)) $(BENCH_FLAGS)
 
 bench-quick:
 	$(MAKE) bench BENCH_FLAGS="--quick $(BENCH_FLAGS)"
 
-install: $(INSTALLED)
+install: $(call extras,export test test-slow postgres ray lint)
 
 # Installing compiles the kernels, if there is a compiler. So it is done again when they change, or when one turns up.
-$(INSTALLED): pyproject.toml constraints.txt $(KERNEL_SOURCES) $(wildcard kernels/*.py)
-	$(PYTHON) -m venv .venv
-	sh scripts/install-torch.sh $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[export,dev]"
+$(SERVER): pyproject.toml constraints.txt $(KERNEL_SOURCES) $(wildcard kernels/*.py)
+	@echo "Installing the server into .venv, and compiling its kernels"
+	@$(PYTHON) -m venv .venv
+	@$(PIP_INSTALL) -e .
 	@# pip hides why compiling failed. This shows it, and the stock kernels serve meanwhile.
 	@test -f app/dragoman/engine/backends/native/cpu.so || $(BIN)/python kernels/build.py || true
-	rm -f .venv/.installed*
-	touch $@
+	@rm -f .venv/.installed*
+	@touch $@
+
+# An extra is installed from its list, since `pip install -e ".[NAME]"` would compile the kernels again.
+.venv/.extra-%: pyproject.toml constraints.txt | $(SERVER)
+	@echo "Installing the packages of the extra [$*]"
+	@$(BIN)/python scripts/requirements.py $* > $@.txt
+	@$(PIP_INSTALL) -r $@.txt
+	@mv $@.txt $@
+
+.venv/.extra-export: .venv/.torch
+.venv/.torch: constraints.txt | $(SERVER)
+	@echo "Installing torch, which only the exporter uses"
+	@sh scripts/install-torch.sh $(BIN)/python --no-compile
+	@touch $@
