@@ -70,7 +70,7 @@ def _subtags(tag: str) -> _Subtags:
 
 
 def _likely(language: Language) -> Language:
-    """With its likely script and region."""
+    """Fill in a language's likely script and region."""
     with _maximizing:
         return language.maximize()
 
@@ -80,7 +80,7 @@ def language_only(tag: str) -> str:
 
 
 def script(tag: str) -> str | None:
-    """The ISO 15924 script in which a canonical code's language is written."""
+    """Return the ISO 15924 script in which a canonical code's language is written."""
     return _subtags(tag).script
 
 
@@ -110,7 +110,7 @@ def _same_language(language: str) -> tuple[str, ...]:
 
 
 def source_matches(wanted: str, served: Collection[str]) -> list[str]:
-    """As `matches`, for a language that is to be read. A model of plain `zh` was trained on both of its scripts."""
+    """List the served codes that can read a language. Unlike in `matches`, plain `zh` reads both Chinese scripts."""
     found = matches(wanted, served)
     if "zh" in served and _subtags(wanted)[:2] == ("zh", "Hant"):
         found.append("zh")
@@ -118,7 +118,7 @@ def source_matches(wanted: str, served: Collection[str]) -> list[str]:
 
 
 def with_region(tag: str) -> str:
-    """A canonical code as Office names its dictionaries: `de` is `de-DE`, and `zh-Hant` is `zh-TW`."""
+    """Spell a canonical code as Office names its dictionaries: `de` is `de-DE`, and `zh-Hant` is `zh-TW`."""
     subtags, likely = _subtags(tag), _likely(Language.get(tag, normalize=False)).territory
     region = subtags.region if subtags.region and subtags.region.isalpha() else likely
     if not region or not region.isalpha():

@@ -26,14 +26,14 @@ class Upload(NamedTuple):
 
 
 def documented_body(kind: type[BaseModel], *, multipart: bool = False) -> dict[str, Any]:
-    """The OpenAPI description of a route whose fields are read here."""
+    """Return the OpenAPI description of a route whose fields are read here."""
     encodings = [_MULTIPART] if multipart else [_JSON, _FORM]
     content = {encoding: {"schema": _inlined(kind.model_json_schema())} for encoding in encodings}
     return {"requestBody": {"required": True, "content": content}}
 
 
 def _inlined(schema: dict[str, Any]) -> Any:
-    """A schema's references to its own definitions would lead nowhere within the whole description."""
+    """Write a schema's definitions into it, since references to them would lead nowhere in the whole description."""
     definitions = schema.pop("$defs", {})
     return json.loads(
         json.dumps(schema), object_hook=lambda node: definitions.get(node.get("$ref", "").rpartition("/")[2], node)
@@ -43,14 +43,14 @@ def _inlined(schema: dict[str, Any]) -> Any:
 def parse_fields(
     body: bytes, *, content_type: str | None, query: bytes, lists: Collection[str], upload: str | None, max_values: int
 ) -> dict[str, Any]:
-    """In a form, the names in `lists` may be repeated, and the file part named `upload` stays bytes.
+    """Return a request's fields. A form may repeat the names in `lists`, and its file `upload` stays bytes.
 
     Values are counted first: parsed, they take far more memory.
     """
     try:
         kind, options = parse_options_header(content_type)
         encoding = kind.decode("latin-1").lower()
-        in_query = _form_pairs(query)
+        in_query = _form_items(query)
         # `curl -d '{...}'` calls its JSON a form.
         if (body and encoding.endswith(("/json", "+json"))) or (encoding != _MULTIPART and body.lstrip()[:1] == b"{"):
             in_json = _json_fields(body.decode("utf-8-sig"), max_values)
@@ -60,14 +60,14 @@ def parse_fields(
             return _form_fields([in_query], lists) | present
         boundary = options.get(b"boundary", b"") if encoding == _MULTIPART else None
         check_limit(body.count(b"--" + boundary if boundary else b"&"), max_values, "values")
-        in_body = _form_pairs(body) if boundary is None else list(_multipart_pairs(body, boundary, upload))
+        in_body = _form_items(body) if boundary is None else list(_multipart_pairs(body, boundary, upload))
     except UnicodeError:
         raise InputError("the request is not valid UTF-8") from None
     return _form_fields([in_query, in_body], lists)
 
 
 def _form_fields(forms: Sequence[Sequence[tuple[str, Any]]], lists: Collection[str]) -> dict[str, Any]:
-    """The first form that has a name gives its value, which is the first there; but a repeated text is an array."""
+    """Merge some forms. A name takes its first value in the first form that has it, but a list takes them all."""
     fields: dict[str, Any] = {name: [] for name in lists}
     for form in forms:
         by_name = defaultdict(list)
@@ -99,7 +99,7 @@ def _json_fields(text: str, max_values: int) -> dict[str, Any]:
     return fields
 
 
-def _form_pairs(form: bytes) -> list[tuple[str, str]]:
+def _form_items(form: bytes) -> list[tuple[str, str]]:
     return parse_qsl(form.decode(), keep_blank_values=True, errors="strict")
 
 

@@ -176,7 +176,7 @@ class AcceptedRequest:
         return result_of(file, translated, routing.target)
 
     async def with_glossaries(self, options: Options, routing: Routing, glossary_ids: Sequence[str]) -> Options:
-        """With the terms of these stored glossaries. The request's own win, and then those of the earlier glossary."""
+        """Add the terms of stored glossaries to the options. The request's own win, and then the earlier glossary's."""
         if not glossary_ids:
             return options
         if not routing.source:
@@ -221,7 +221,7 @@ class AcceptedRequest:
 
 @asynccontextmanager
 async def accept(request: Request) -> AsyncIterator[AcceptedRequest]:
-    """Holds the request to its deadline, counts it for draining, and turns any failure into one of our errors."""
+    """Hold a request to its deadline, count it for draining, and turn any failure into one of our errors."""
     seconds = state_of(request).settings.timeout
     deadline = asyncio.timeout(seconds)
     call = AcceptedRequest(request, deadline)

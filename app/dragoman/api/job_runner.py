@@ -34,7 +34,7 @@ class JobRunner:
         self._is_failing = False
 
     async def run(self) -> None:
-        """Until it is cancelled. Unfinished jobs then go back to the queue."""
+        """Do jobs until this is cancelled. Unfinished jobs then go back to the queue."""
         state = self._state
         try:
             while True:
@@ -69,7 +69,7 @@ class JobRunner:
             log.exception("document jobs could not be looked for")
 
     async def _start_one(self, candidates: list[Waiting]) -> bool:
-        """Smaller jobs may pass one that has no room, but not for ever."""
+        """Start the first job that has room, if any has. Smaller jobs may pass a large one, but not for ever."""
         for waiting in candidates:
             try:
                 await self._start(waiting)
@@ -124,7 +124,7 @@ class JobRunner:
             work.cancel()
 
     async def _outcome(self, order: Order, charge: Callable[[int], None]) -> Result | str:
-        """The result, or what to tell the caller."""
+        """Translate a job's file, and return the result or the error message for its caller."""
         state, seconds = self._state, self._state.settings.timeout
         try:
             async with asyncio.timeout(seconds):

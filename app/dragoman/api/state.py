@@ -45,7 +45,7 @@ class ServerState:
         self._service = service
 
     async def stored(self, action: Callable[[Storage], T]) -> T:
-        """Off the event loop, since the database makes its callers wait."""
+        """Run an action on the storage, off the event loop, since the database makes its callers wait."""
         return await asyncio.get_running_loop().run_in_executor(self._storage_workers, action, self.storage)
 
     def stop(self) -> None:
@@ -62,7 +62,7 @@ class ServerState:
         return self._service
 
     def service_for_new_work(self) -> Service:
-        """The service, if it takes new work."""
+        """Return the service, unless the server is still loading or is shutting down."""
         if self.draining:
             raise UnavailableError(_SHUTTING_DOWN)
         return self.service

@@ -27,7 +27,7 @@ _MAX_NAME_LENGTH = 200
 
 
 def upload_of(fields: Mapping[str, Any], name: str | None = None) -> Upload:
-    """With a name that is safe to repeat. `name` takes the place of the file's own."""
+    """Return the uploaded file, with a name that is safe to repeat. `name` takes the place of the file's own."""
     if not isinstance(upload := fields.get("file"), Upload):
         raise InputError("file is needed, as a file in a multipart form: curl -F file=@letter.md")
     base = (name or upload.name).replace("\\", "/").rpartition("/")[2][-_MAX_NAME_LENGTH:]
@@ -67,6 +67,6 @@ def download(result: Result) -> Response:
 
 
 def warnings_header(codes: Iterable[str]) -> dict[str, str]:
-    """For an answer that has no room for warnings."""
+    """Put warnings into a header, for an answer whose body has no room for them."""
     summary = ", ".join(f"{code}={count}" for code, count in sorted(Counter(codes).items()))
     return {WARNINGS_HEADER: summary} if summary else {}

@@ -53,7 +53,7 @@ class Bundle:
                     self._check(name, checksum(path))
 
     def check_all_but_weights(self) -> None:
-        """Weights take a second for each gigabyte, so they only have to be there, unless they are small."""
+        """Check every file but large weights, which would take a second for each gigabyte and only have to be there."""
         weights = self.manifest.files.keys() & {WEIGHTS_FILE, FUSED_WEIGHTS_FILE}
         self.check_files(skip=[name for name in weights if self.size(name) > _SMALL_WEIGHTS])
 
@@ -68,7 +68,7 @@ class Bundle:
         return content
 
     def read_into(self, name: str, memory: mmap.mmap) -> None:
-        """Checks the copy and not the file, which might change in between."""
+        """Read a file into memory. The copy is checked and not the file, which might change in between."""
         with self._reading(name) as path, path.open("rb") as file:
             file.readinto(memory)
         self._check(name, hashlib.sha256(memory).hexdigest())
@@ -122,12 +122,12 @@ def open_bundle(folder: Path) -> Bundle:
 
 
 def bundle_name(folder: Path) -> str:
-    """The name is the one that the user sees, so a link is not followed; "." and ".." have none of their own."""
+    """Return the folder's name as the user sees it, without following a link. Only "." and ".." are resolved."""
     return folder.name if folder.name not in ("", "..") else folder.resolve().name
 
 
 def bundle_folders(root: Path, *, inside: bool = False) -> list[Path]:
-    """`root` if it is a bundle, or else every bundle directly inside it."""
+    """Return `root` if it is a bundle, or else every bundle directly inside it."""
     if not inside and _looks_like_bundle(root):
         return [root]
     try:

@@ -22,12 +22,12 @@ class Interface:
 
 
 def cache_names(side: str, layers: int) -> list[str]:
-    """The cache tensors of the `source` or the `target`, in the order in which they are stored."""
+    """Name the cache tensors of the `source` or the `target`, in the order in which they are stored."""
     return [f"{side}.{layer}.{kind}" for layer in range(layers) for kind in ("keys", "values")]
 
 
 def updated(name: str) -> str:
-    """The output that is bound to the same buffer as the cache input `name`."""
+    """Name the output that is bound to the same buffer as the cache input `name`."""
     return f"{name}.updated"
 
 
@@ -63,13 +63,13 @@ def decoder_interface(architecture: Architecture, cache_precision: Precision) ->
 
 
 def paged_cache_block(architecture: Architecture) -> tuple[int, int, int]:
-    """The shape of one block of the fused decoder's KV cache: [layers, tokens, keys and values]."""
+    """Return the shape of one block of the fused decoder's KV cache: [layers, tokens, keys and values]."""
     decoder = architecture.decoder
     return decoder.layers, BLOCK_TOKENS, 2 * decoder.heads * decoder.head_size
 
 
 def paged_cache_outputs(architecture: Architecture) -> list[str]:
-    """Each layer appends to the input `cache`, and has an output that is bound to the same buffer."""
+    """Name each layer's cache output. A layer appends to the input `cache`, to whose buffer its output is bound."""
     return [updated(f"cache.{layer}") for layer in range(architecture.decoder.layers)]
 
 
@@ -84,7 +84,7 @@ def fused_encoder_interface(architecture: Architecture) -> Interface:
 
 
 def fused_decoder_interface(architecture: Architecture) -> Interface:
-    """The first axis is the rows; but the cache's is its blocks. The operators in kernels/ say more."""
+    """Each tensor's first axis is the rows, except that the cache's is its blocks. See the operators in kernels/."""
     encoder, decoder = architecture.encoder, architecture.decoder
     cache: Signature = (INT8, (None, *paged_cache_block(architecture)))
     return Interface(

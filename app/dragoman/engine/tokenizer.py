@@ -16,7 +16,7 @@ from dragoman.errors import one_line
 
 
 class Tokenizer(Protocol):
-    """Safe to share between threads. Special tokens are the caller's business, both ways."""
+    """A tokenizer is safe to share between threads. Its caller adds and removes the special tokens."""
 
     target_unknown: int
 
@@ -25,12 +25,12 @@ class Tokenizer(Protocol):
     def encode_target(self, text: str) -> list[int]: ...
 
     def token_ends(self, text: str) -> list[int]:
-        """Where in `text` each of its source tokens ends."""
+        """Return where in `text` each of its source tokens ends."""
 
     def decode(self, ids: Sequence[int]) -> str: ...
 
     def piece(self, token: int) -> str:
-        """A target token's spelling, with ▁ for a space. It is empty for a spare row of the output layer."""
+        """Return a target token's spelling, with ▁ for a space. It is empty for a spare row of the output layer."""
 
 
 class PipelineTokenizer:

@@ -9,7 +9,7 @@ from dragoman.engine.task import Outcome, Task
 
 
 class SentenceCache:
-    """A task holds the pair and every option, so with the bundle's version it is the whole key.
+    """Outcomes are kept by bundle version and task, since a task holds the language pair and every option.
 
     Outcomes outlast the unloading of their model, and those of a replaced bundle are never found again.
     """

@@ -36,7 +36,7 @@ class Detection(NamedTuple):
 
 
 class Detector:
-    """Loads its model when first asked, so a service whose callers name their languages never pays for it."""
+    """The model is loaded on first use, so a service whose callers name their languages never pays for it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -47,7 +47,7 @@ class Detector:
         return self._identifier is not None
 
     def detect(self, texts: Sequence[str], weights: Mapping[str, float]) -> Detection:
-        """The one language of some texts. `weights` has the served languages, each with its share of the prior."""
+        """Detect the one language of some texts. `weights` gives each served language its share of the prior."""
         sample = " ".join(map(_language_only, _windows(" ".join(texts))))
         letters = content_length("".join(LETTER.findall(sample)))
         if not letters:
@@ -68,7 +68,7 @@ class Detector:
         return Detection(best, round(100 * scores[best] / (sum(scores.values()) or 1), 1))
 
     def knows(self, code: str) -> bool:
-        """Whether any text could be detected as this canonical code."""
+        """Say whether any text could be detected as this canonical code."""
         known = [canonical(label) or label for label in self._loaded_identifier().labels]
         return bool(matches(code, [*known, "zh-Hant"]))
 
@@ -79,7 +79,7 @@ class Detector:
 
 
 def _load() -> Any:
-    """Reads the model's arrays itself, which is why py3langid's version is pinned.
+    """Read the model's arrays directly, which is why py3langid's version is pinned.
 
     Its own loaders all unpack the model into a temporary file, and a read-only container has no place for one.
     """
@@ -97,7 +97,7 @@ def _windows(text: str) -> Iterator[str]:
 
 
 def _language_only(text: str) -> str:
-    """Links, code and placeholders all look English."""
+    """Remove links, code and placeholders from a text, since they all look English."""
     kept, done = [], 0
     for span in protected_spans(text, ()):
         kept.append(text[done : span.start])
@@ -109,7 +109,7 @@ def _language_only(text: str) -> str:
 def _label_priors(
     labels: tuple[str, ...], weight_items: tuple[tuple[str, float], ...], chinese: str
 ) -> dict[str, tuple[str, float]]:
-    """Each of the model's labels as our code, with the part of its log-prior that doesn't depend on the text.
+    """Map each of the model's labels to our code, and to the term of its log-prior that is the same for any text.
 
     Cached, since this takes longer than ranking a sentence.
     """
@@ -121,13 +121,13 @@ def _label_priors(
 
 
 def _kind_of_chinese(sample: str) -> str:
-    """The model has one Chinese. Each script has a legacy encoding that lacks the other's characters."""
+    """Tell the two Chinese scripts apart, which the model can't, by which legacy encoding can spell more of a text."""
     traditional, simplified = (len(sample.encode(encoding, "ignore")) for encoding in ("big5", "gb2312"))
     return "zh-Hant" if traditional > simplified else "zh-Hans"
 
 
 def _as_listed(code: str, weights: Mapping[str, float]) -> str:
-    """Clients compare a detected code with the listed ones, so it is given in their spelling, a source's first."""
+    """Spell a detected code as the service lists it, preferring a source's spelling, since clients compare the two."""
     sources = [listed for listed, weight in weights.items() if weight == 1]
     return max(matches(code, weights) or source_matches(code, sources), key=weights.__getitem__, default=code)
 

@@ -16,7 +16,7 @@ from dragoman.text.translate import TranslationContext, translate_documents
 
 
 class Pipeline:
-    """For one request, whose texts may come in several lots. Its glossary is compiled once."""
+    """Translates one request's texts, which may come in several lots. Its glossary is compiled once."""
 
     def __init__(self, request: TranslateRequest, read: Reader, engine: EngineClient) -> None:
         self._request, self._read, self._engine = request, read, engine
@@ -64,7 +64,7 @@ class Pipeline:
 
 
 def _translate_raw(texts: list[str], model: ModelAdapter) -> list[DocumentTranslation]:
-    """Each string is one sequence, and the text layer is left out. A blank one comes back as it is."""
+    """Translate each string as one sequence, without the text layer. A blank string comes back as it is."""
     queries = [Query(text, needs_alignment=False, raw=True) for text in texts if text.strip()]
     answers = iter(model.translate(queries))
     results = []

@@ -27,14 +27,14 @@ _LOAD_ATTEMPTS = 3
 
 
 class _Report(NamedTuple):
-    """From a request that couldn't load its model, and waits until the folder has been looked at."""
+    """A request's report that it couldn't load its model. The request waits until the folder has been looked at."""
 
     error: LoadError
     answered: Future[None]
 
 
 class ServedModels:
-    """A thread of its own looks at the folder, and replaces `router` whole at each change."""
+    """A background thread watches the models folder, and replaces `router` whole at each change."""
 
     def __init__(self, settings: ModelSettings, pool: ModelPool) -> None:
         self._settings, self._pool = settings, pool

@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 
 class Service:
-    """Its methods block until the engine has answered. The server runs them as fibers."""
+    """The service's methods block until the engine has answered, and the server runs them as fibers."""
 
     def __init__(self, settings: ModelSettings, monitor: Monitor | None = None, *, preload: bool = True) -> None:
         """Without `preload`, no model is loaded before it is used."""
@@ -61,7 +61,7 @@ class Service:
         return self.model_router.resolve(options.source, options.target, options.model)
 
     def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> list[Translation]:
-        """Each string goes through the models for its own language, together with the others in that language."""
+        """Translate each string with the models for its own language, together with the others in that language."""
         texts, pipeline = request.texts, Pipeline(request, read, self._engine_client())
         by_source: dict[str, list[tuple[int, float | None]]] = {}
         for index, text in enumerate(texts):
@@ -88,7 +88,7 @@ class Service:
     def translate_file(
         self, file: File, options: TranslationOptions, routing: Routing, max_depth: int
     ) -> TranslatedFile:
-        """A file has one language, which its strings tell better together than one by one."""
+        """Translate a file. It is taken to be in one language, which is detected from all of its strings together."""
         read = file.format.reader(max_depth)
         source, _ = self._source_of(file.texts(routing.target), read, routing)
         if (chain := routing.chains.get(source)) is None:
@@ -124,7 +124,7 @@ class Service:
         return detections
 
     def _source_of(self, texts: Iterable[str], read: Reader, routing: Routing) -> tuple[str, float | None]:
-        """With the confidence, if it had to be detected."""
+        """Return the source language of some texts, with the confidence if it had to be detected."""
         if routing.source:
             return routing.source, None
         prose = _prose_of(texts, read)

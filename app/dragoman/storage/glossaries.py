@@ -44,7 +44,7 @@ class Glossaries:
             return _info(connection, key, identity)
 
     def terms(self, key: str, identity: str, pair: Pair) -> dict[str, str] | None:
-        """None if it has no dictionary for the pair."""
+        """Return a glossary's terms for a language pair, or None if it has no dictionary for that pair."""
         with self._database.reading() as connection:
             _info(connection, key, identity)
             assert connection
@@ -53,7 +53,7 @@ class Glossaries:
     def change(
         self, key: str, identity: str, content: Dictionaries, *, merge: bool, name: str | None = None
     ) -> GlossaryInfo:
-        """These dictionaries replace those of their pairs or, with `merge`, add to them."""
+        """Change a glossary. The given dictionaries replace those of their pairs or, with `merge`, add to them."""
         with self._changing(key, identity) as connection:
             if name is not None:
                 connection.execute(glossaries.update().where(glossaries.c.id == identity).values(name=name))

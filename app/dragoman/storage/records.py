@@ -12,7 +12,7 @@ Status = Literal["queued", "translating", "done", "error"]
 
 
 class NotFoundError(DragomanError):
-    """It never was, has gone, or is another key's."""
+    """What was asked for never existed, has gone, or belongs to another key."""
 
 
 class QuotaError(DragomanError):
@@ -20,7 +20,7 @@ class QuotaError(DragomanError):
 
 
 class TooManyJobsError(DragomanError):
-    """Some must end first."""
+    """No job can be stored until others have ended."""
 
 
 class StorageError(UnavailableError):
@@ -28,7 +28,7 @@ class StorageError(UnavailableError):
 
 
 class Pair(NamedTuple):
-    """Languages without script or region, such as `en`."""
+    """A language pair, in codes without script or region, such as `en`."""
 
     source: str
     target: str
@@ -76,7 +76,7 @@ class JobState:
 
 
 class Waiting(NamedTuple):
-    """A job that no server is at, with what admitting it takes."""
+    """A job that no server is working on, with what is needed to admit it."""
 
     id: str
     cost: int

@@ -1,6 +1,7 @@
-"""Pure functions on text: no tensors, no HTTP. translate.py runs the stages, which are the folders here.
+"""What is the same for every format: from a `Document`, which a format's reader gives, to its translation.
 
-readers     take a document apart into passages of language
+These are pure functions on text, with no tensors and no HTTP. translate.py runs the stages, which are the folders here.
+
 masking     hides the spans of a passage that the model must not change
 sentences   cuts what is left into sentences that fit the model
 checking    finds faults in the model's drafts, and retries

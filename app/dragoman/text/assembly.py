@@ -15,7 +15,7 @@ _EMPTIED = WarningCode.INCOMPLETE.warning("the words of a link or a tag merged w
 
 
 class Assembler:
-    """Of a finished section it keeps only the text. A rank is the place of a version: 0 is the best."""
+    """Builds the output, keeping only the text of finished sections. A version's rank is 0 for the best one."""
 
     def __init__(self, source: str, target: str, versions: int) -> None:
         self._spaced_before, self._spaced_now = spaces_sentences(source), spaces_sentences(target)
@@ -70,7 +70,7 @@ class Assembler:
         self._texts = [[] for _ in self._ranks]
 
     def _gap_before(self, masked_start: int, source_start: int) -> TranslatedSpan:
-        """What lies before a sentence. Chinese and Japanese put no space between two."""
+        """Return the text before a sentence, spaced for the target: Chinese and Japanese put no space between two."""
         span = (self._source_done, source_start)
         between = self._masked.source[slice(*span)] if self._masked_done else None
         if between == "" and self._spaced_now and not self._spaced_before:

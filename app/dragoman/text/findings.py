@@ -23,12 +23,12 @@ class DocumentTranslation(NamedTuple):
 
     @property
     def warnings(self) -> list[TranslationWarning]:
-        """Each once."""
+        """The findings' warnings, without repeats."""
         return list(dict.fromkeys(finding.warning for finding in self.findings))
 
 
 class Findings:
-    """A passage doesn't know its line. The output has the source's lines, so its words are sought there."""
+    """Collects warnings with their lines. A passage doesn't know its line, so its words are sought in the output."""
 
     def __init__(self) -> None:
         self._of_reader: list[Finding] = []
@@ -37,7 +37,7 @@ class Findings:
         self._lines = 0  # before this section
 
     def add(self, warning: TranslationWarning, source: str, translation: Sequence[Piece] = ()) -> None:
-        """Without `translation`, the source was kept."""
+        """Note a warning about some source text. `translation` is left out where the source was kept."""
         excerpt = " ".join(source[:_EXCERPT_CHARACTERS].replace(OBJECT, "…").split())
         excerpt += "…" if len(source) > _EXCERPT_CHARACTERS else ""
         output = "".join(piece.text for piece in translation) or source
@@ -45,7 +45,7 @@ class Findings:
         self._unplaced.append((Finding(warning, excerpt=excerpt), words))
 
     def end_section(self, output: str, of_reader: Sequence[TranslationWarning]) -> None:
-        """A reader's own warning is about where its section ends."""
+        """Find the lines of a section's warnings. Those that its reader gave are placed at its end."""
         line, counted, start = self._lines, 0, 0
         for finding, words in paced(self._unplaced):
             # Markup may stand between them, so fewer are tried too.
@@ -60,7 +60,7 @@ class Findings:
         self._of_reader += [Finding(warning, self._lines) for warning in of_reader]
 
     def take(self) -> list[Finding]:
-        """Those of the document that has ended."""
+        """Return the findings of the document that has just ended, and begin the next."""
         found = list(dict.fromkeys(self._of_reader + self._of_sentences))
         self._of_reader, self._of_sentences, self._lines = [], [], 0
         return found

@@ -29,7 +29,7 @@ _WINDOWS_AT_ONCE = 12
 
 @dataclass(frozen=True)
 class TranslationContext:
-    """What holds for a whole request."""
+    """The languages, model and options that hold for a whole request."""
 
     source: str
     target: str

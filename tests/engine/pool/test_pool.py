@@ -17,7 +17,7 @@ from dragoman import BundleError, Translator
 from dragoman.bundle.manifest import WEIGHTS_FILE
 from dragoman.cli import main
 from dragoman.engine.model import Model
-from dragoman.engine.pool import eviction, loader
+from dragoman.engine.pool import eviction, solo_sessions
 from tests.support import faulty
 from tests.support.bundles import folder_of_pairs, room_for
 from tests.support.server import metric, serve, wait_until
@@ -173,7 +173,7 @@ def test_threads_do_not_multiply_and_go_to_the_models_in_use(zoo, tmp_path, monk
         assert threads() <= limit
         backends = {model.name: model.leased.backend for model in translator._service().pool.loaded}
         assert backends["it"].solo_sessions is backends["it"].busy_sessions
-        monkeypatch.setattr(loader, "_SOLO_IDLE_SECONDS", 0.3)
+        monkeypatch.setattr(solo_sessions, "_IDLE_SECONDS", 0.3)
 
         def has_all_threads(name):
             assert translator.translate("Hello world!", target="de", model=name).text == "Hallo Welt!"

@@ -90,7 +90,7 @@ async def translate(request: Request) -> JSONResponse:
 @router.get("/languages", response_model=list[LanguageInfo], responses=LIBRETRANSLATE.documented_errors(503))
 @router.post("/languages", response_model=list[LanguageInfo], responses=LIBRETRANSLATE.documented_errors(503))
 async def languages(request: Request) -> JSONResponse:
-    """Every language served, with those that it can be translated into: itself, and others through a third too."""
+    """List each language served, with its targets: itself, and those reached directly or through a third language."""
     model_router = state_of(request).service.model_router
     names = model_router.language_names
     listed = {code: code for code in sorted(names)}  # each spelling, and the served code that it means
@@ -107,7 +107,7 @@ async def languages(request: Request) -> JSONResponse:
 
 @router.post("/detect", responses=LIBRETRANSLATE.documented_errors(), openapi_extra=documented_body(DetectRequest))
 async def detect(request: Request) -> list[DetectedLanguage]:
-    """The language of each string."""
+    """Detect the language of each string."""
     async with accept(request) as call:
         q = (await call.parse_body(partial(validate, DetectRequest))).q
         texts = [q] if isinstance(q, str) else q

@@ -70,7 +70,7 @@ class ScoreAnswer(BaseModel):
 
 @router.post("/score", responses=NATIVE.documented_errors(), openapi_extra=documented_body(ScoreRequest))
 async def score(request: Request) -> ScoreAnswer:
-    """How likely each candidate is as the translation of `q`."""
+    """Say how likely each candidate is as the translation of `q`."""
     async with accept(request) as call:
         parsed = await call.parse_body(partial(validate, ScoreRequest), lists=["candidates"])
         check_limit(len(parsed.candidates), call.state.settings.max_candidates, "candidates")

@@ -15,7 +15,7 @@ _KEPT_BYTES = 4 * 2**20  # by an empty pool, so that sentences that come one at 
 
 
 class PagedCache:
-    """It has address space for the longest sentence in every row, and the lowest free block is always used first.
+    """The pool has address space for the longest sentence in every row, and always uses its lowest free block.
 
     So memory follows the tokens in flight, and is dense enough for huge pages, without which attention spends a quarter
     of its time on address translation.
@@ -54,6 +54,6 @@ class PagedCache:
             self.release_memory(_KEPT_BYTES)
 
     def release_memory(self, kept_bytes: int = 0) -> None:
-        """When every block is free."""
+        """Give the pool's pages back to the system. Every block must be free."""
         release_pages(self._memory, kept_bytes, len(self._memory))
         self._touched, self._free = 0, []

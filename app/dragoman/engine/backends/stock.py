@@ -54,7 +54,7 @@ class StockBackend:
                 self._release(set.union(*self._spans))
 
     def _open_sessions(self, thread_counts: set[int]) -> dict[int, Sessions]:
-        """Sessions pack their matrices, and then the originals are freed: graph by graph, to keep the peak down."""
+        """Open the sessions, which pack their matrices, and free the originals graph by graph to keep the peak down."""
         encoder_spans, decoder_spans = self._spans
         trial, most = Task(source=(self._manifest.tokens.source_end,), max_tokens=1), max(thread_counts)
         encoders = {count: self._open(ENCODER_FILE, encoder_interface, count) for count in thread_counts}
@@ -73,7 +73,7 @@ class StockBackend:
         return open_graph(self._bundle, name, interface, threads, self._weights)
 
     def _free_originals(self, spans: set[tuple[int, int]], run_trial: Callable[[], NDArray[Any]]) -> None:
-        """Freed pages read as zeros. On some CPUs sessions don't pack, and then the trial's result changes."""
+        """Free matrices, unless that changes a trial's result: on some CPUs sessions don't pack, and read zeros."""
         if self._weights is None or not self._are_packed:
             return
         before = run_trial()
@@ -93,7 +93,7 @@ class StockBackend:
         return state.step_logits(sessions.decoder, 1)
 
     def encode(self, sources: Sequence[Sequence[int]], sessions: Sessions) -> list[SourceCache]:
-        """Each is [tokens, 2 * layers, heads, head size]."""
+        """Return each sentence's source cache, as [tokens, 2 * layers, heads, head size]."""
         return self._encode(sources, sessions.encoder)
 
     def _encode(self, sources: Sequence[Sequence[int]], encoder: InferenceSession) -> list[SourceCache]:

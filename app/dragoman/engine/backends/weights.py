@@ -18,7 +18,7 @@ _KEY, _VALUE = 1, 2
 
 
 def load_weights(bundle: Bundle, name: str, *, huge_pages: bool = False) -> mmap.mmap | None:
-    """None for a model so small that its graphs hold all of it."""
+    """Read and check a weights file. Return None for a model so small that its graphs hold all of its weights."""
     if name not in bundle.manifest.files:
         return None
     memory = reserve(max(1, bundle.size(name)), huge_pages=huge_pages)
@@ -27,7 +27,7 @@ def load_weights(bundle: Bundle, name: str, *, huge_pages: bool = False) -> mmap
 
 
 def matrix_spans(graphs: Sequence[bytes]) -> list[set[tuple[int, int]]]:
-    """For each graph, the start and stop, in the weights file, of each tensor that only matrix products use."""
+    """Return, for each graph, the spans in the weights file of the tensors that only matrix products use."""
     by_graph, others = [], set[tuple[int, int]]()
     for content in graphs:
         matrices = set[tuple[int, int]]()
@@ -46,7 +46,7 @@ def matrix_spans(graphs: Sequence[bytes]) -> list[set[tuple[int, int]]]:
 
 
 def check_weights_lengths(bundle: Bundle) -> None:
-    """Tells a copy that was cut off, the usual damage, without reading it."""
+    """Notice a weights file that was cut off, which is the usual damage, without reading it."""
     for name in bundle.manifest.files.keys() & {WEIGHTS_FILE, FUSED_WEIGHTS_FILE}:
         graphs = [one for one in bundle.manifest.files if one.endswith(".onnx") and dirname(one) == dirname(name)]
         for graph in graphs:

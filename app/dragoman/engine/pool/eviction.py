@@ -15,7 +15,7 @@ def turn_seconds(load_seconds: float) -> float:
 
 
 def choose_victims(candidates: Iterable[PooledModel], excess: float) -> list[PooledModel]:
-    """Enough to free `excess` bytes, or else all. Idle ones come first, and of those the least recently used."""
+    """Choose enough models to free `excess` bytes, or else all. Idle ones go first, least recently used first."""
 
     def rank(model: PooledModel) -> tuple[bool, bool, float]:
         # The model whose requests have run the shortest is likely to be free first.
@@ -31,5 +31,5 @@ def choose_victims(candidates: Iterable[PooledModel], excess: float) -> list[Poo
 
 
 def to_drain(victims: Collection[PooledModel], turn_began: float) -> set[PooledModel]:
-    """Those that should take no new request. While a long request holds one anyway, short ones delay nobody."""
+    """Return the victims that should take no new request. One that a long request holds anyway may take short ones."""
     return {model for model in victims if all(granted > turn_began for granted in model.leases.values())}

@@ -13,6 +13,7 @@ from dragoman.engine.backends.kernels import choose_kernels
 from dragoman.engine.backends.weights import check_weights_lengths
 from dragoman.engine.model import Model, load_model
 from dragoman.engine.monitor import Monitor
+from dragoman.engine.pool import solo_sessions
 from dragoman.engine.pool.leases import LoadError, PooledModel
 from dragoman.engine.pool.memory import footprint, return_free_memory
 from dragoman.engine.scheduling.scheduler import Scheduler
@@ -22,9 +23,6 @@ from dragoman.settings import Kernels
 
 log = logging.getLogger(__name__)
 
-# Solo sessions have thread pools, which ONNX Runtime can't share between only some sessions. So few models have them.
-_MODELS_WITH_SOLO_SESSIONS = 2  # a pivot's
-_SOLO_IDLE_SECONDS = 10  # after which a model gives them up to another
 _FAILURE_SECONDS = 10  # before the same files are tried again
 
 
@@ -40,7 +38,7 @@ class Loader:
         return PooledModel(bundle, kernels, footprint(bundle, kernels.name, self._threads))
 
     def check_quickly(self, pooled: PooledModel) -> None:
-        """All but the content of large weights."""
+        """Check all of a bundle's files except for the content of large weights."""
         stamp = stamp_of(pooled.bundle.folder)
         pooled.bundle.check_all_but_weights()
         check_weights_lengths(pooled.bundle)
@@ -50,7 +48,7 @@ class Loader:
         began, folder = time.monotonic(), pooled.bundle.folder
         stamp = stamp_of(folder)
         try:
-            model = load_model(pooled.bundle, self._threads, self._kernels, solo=self._make_room_for_solo_sessions())
+            model = load_model(pooled.bundle, self._threads, self._kernels, solo=solo_sessions.make_room(self._loaded))
             if stamp_of(folder) != stamp:  # the tokenizer's files are read after they are checked
                 raise damaged(folder, "changed while it was being loaded")
             self._warm_up(model)
@@ -74,7 +72,7 @@ class Loader:
         return failure
 
     def _warm_up(self, model: Model) -> None:
-        """The first run allocates; and a bundle that can't run must fail now, not in a request."""
+        """Run the model once, since the first run allocates, and a bundle that can't run must not fail in a request."""
         self._scheduler.add(model)
         try:
             task = Task(model.source_ids("1", model.manifest.pairs[0]), max_tokens=2)
@@ -86,7 +84,7 @@ class Loader:
             raise BundleError(f"{model.bundle.folder} can't be run ({one_line(error)})") from error
 
     def unload(self, pooled: PooledModel, last_reference: list[Model]) -> None:
-        """Takes the model out of a list, so that no caller's variable keeps it in memory."""
+        """Free a model. It is passed in a list, and taken out, so that no caller's variable keeps it in memory."""
         self._loaded.remove(pooled)
         self._scheduler.remove(last_reference[0])
         survivor = weakref.ref(last_reference.pop())
@@ -98,7 +96,7 @@ class Loader:
         log.info("unloaded %s%s", pooled.name, ", which was replaced or removed" if pooled.retired else " to make room")
 
     def check_before_making_room(self, wanted: Collection[PooledModel]) -> None:
-        """Nothing should be unloaded for a model that will fail, nor one that can't come back if another can."""
+        """Fail now if a wanted model is damaged, and mark the loaded models that could not be loaded again."""
         for pooled in wanted:
             stamp = stamp_of(pooled.bundle.folder)
             if failure := self._failures.get((pooled, stamp)):
@@ -112,34 +110,11 @@ class Loader:
             pooled.is_last_copy = not pooled.retired and stamp_of(pooled.bundle.folder) != pooled.stamp
 
     def share_out_solo_sessions(self) -> None:
-        """Move them from idle models to those in use, which meanwhile run on one thread a worker."""
-        now = time.monotonic()
+        """Move solo sessions from idle models to those in use, which meanwhile run on one thread a worker."""
         for pooled in self._loaded:
-            backend = pooled.leased.backend
-            if (
-                backend.solo_sessions is backend.busy_sessions
-                and backend.solo_threads > backend.threads_per_worker
-                and pooled.idle_seconds(now) < _SOLO_IDLE_SECONDS
-                and (pooled, pooled.stamp) not in self._failures
-                and self._make_room_for_solo_sessions()
-            ):
+            has_failed = (pooled, pooled.stamp) in self._failures
+            if solo_sessions.are_wanted_by(pooled) and not has_failed and solo_sessions.make_room(self._loaded):
                 try:
-                    backend.open_solo_sessions()
+                    pooled.leased.backend.open_solo_sessions()
                 except BundleError as error:
                     self._failure(pooled, pooled.stamp, error)
-
-    def _make_room_for_solo_sessions(self) -> bool:
-        holders = [
-            pooled
-            for pooled in self._loaded
-            if pooled.leased.backend.solo_sessions is not pooled.leased.backend.busy_sessions
-        ]
-        if len(holders) < _MODELS_WITH_SOLO_SESSIONS:
-            return True
-        now = time.monotonic()
-        idlest = max(holders, key=lambda holder: holder.idle_seconds(now))
-        if not idlest.retired and idlest.idle_seconds(now) < _SOLO_IDLE_SECONDS:
-            return False
-        backend = idlest.leased.backend
-        backend.solo_sessions = backend.busy_sessions
-        return True

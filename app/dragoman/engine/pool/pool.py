@@ -18,11 +18,11 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = LINGER_SECONDS / 4
 
-_BackgroundWork = Callable[[], None]  # slow, and so done without the lock
+_BackgroundWork = Callable[[], None]  # a load or an unload, which is slow and so is done without the lock
 
 
 class ModelPool:
-    """A lease on loaded models is granted at once. The others wait, and room is made for the first of them.
+    """Leases models to requests. A lease on loaded models is granted at once, and room is made for the others in turn.
 
     What one lease needs is loaded even if it is more than the budget, once all else has gone. Safe to share.
     """
@@ -55,7 +55,7 @@ class ModelPool:
 
     @contextmanager
     def lease(self, models: Sequence[PooledModel], replaced: PooledModel | None = None) -> Iterator[Lease]:
-        """Wait for its `granted`, which may raise `LoadError`. The models then stay in memory until the block ends."""
+        """Keep models in memory until the block ends. Wait for the lease's `granted`, which may raise `LoadError`."""
         lease = Lease(list(dict.fromkeys(models)), replaced)
         with self._changed:
             if self._stopped:
@@ -70,7 +70,7 @@ class ModelPool:
             self._release(lease)
 
     def retire(self, model: PooledModel) -> None:
-        """It takes no new lease, and is unloaded when the last one ends."""
+        """Refuse new leases on a model, and unload it when the last one ends."""
         with self._changed:
             model.retired = True
             self._answer_waiting()
@@ -83,7 +83,7 @@ class ModelPool:
             self._changed.notify_all()
 
     def finish_background_work(self) -> None:
-        """Before Python exits: it would abort the process if this pool's thread were then inside ONNX Runtime."""
+        """Wait for any load or unload. Python would abort if it exited while that was inside ONNX Runtime."""
         if self._thread and self._thread.is_alive():  # a forked child has no such thread
             with self._changed:
                 self._is_exiting = True
@@ -140,7 +140,7 @@ class ModelPool:
             del work
 
     def _next_work(self) -> _BackgroundWork | None:
-        """None means that the pool has stopped."""
+        """Wait until there is something to load or unload. Return None once the pool has stopped."""
         with self._changed:
             self._is_working = False
             self._changed.notify_all()
@@ -186,7 +186,7 @@ class ModelPool:
         return None
 
     def _surplus(self) -> list[PooledModel]:
-        """What is left past the budget by a lease that needed more. The model that would go last always stays."""
+        """Return the models left past the budget by a lease that needed more. The one to go last always stays."""
         replaced = {lease.replaced for model in self._loaded for lease in model.leases}
         current = [model for model in self._loaded if not model.retired and model not in replaced]
         return choose_victims(current, _size(current) - self.budget)[: len(current) - 1]

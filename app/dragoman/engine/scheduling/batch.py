@@ -116,7 +116,7 @@ def _search_for(task: Task, manifest: Manifest) -> Search:
 
 
 def _encoder_groups(sources: set[tuple[int, ...]], max_tokens: int) -> Iterator[list[tuple[int, ...]]]:
-    """Sources of similar length go together, so that little of `max_tokens` is spent on padding."""
+    """Group sources of similar length, so that little of `max_tokens` is spent on padding."""
     group: list[tuple[int, ...]] = []
     for source in sorted(sources, key=len, reverse=True):
         if group and (len(group) + 1) * len(group[0]) > max_tokens:

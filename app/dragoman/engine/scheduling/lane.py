@@ -17,7 +17,7 @@ _REFILL_ROWS = 8
 
 @dataclass(eq=False)
 class Lane:
-    """Used under the scheduler's lock."""
+    """A queue with each worker's batch from it. It is only used under the scheduler's lock."""
 
     model: Model
     # A step of a full batch takes five times as long as one of a few rows. So short submissions have their own lane.

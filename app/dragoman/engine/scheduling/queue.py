@@ -53,7 +53,7 @@ class QueuedTask:
 
 @dataclass(frozen=True, slots=True)
 class Capacity:
-    """What a batch can take."""
+    """The room that a batch has left."""
 
     rows: int
     tokens: int  # source tokens, counted once for each row
@@ -67,7 +67,7 @@ class _Caller:
 
 
 class FairQueue:
-    """Fair queuing: the next task is from the caller who has had the least work. Not thread-safe.
+    """A queue whose next task is from the caller who has had the least work. It is not thread-safe.
 
     Work is source tokens times beams, so neither long sentences, nor beams, nor many submissions win a larger share.
     """

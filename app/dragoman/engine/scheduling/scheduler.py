@@ -61,7 +61,7 @@ class Scheduler:
             self._lanes |= {(model, express): Lane(model, express) for express in (True, False)}
 
     def remove(self, model: Model) -> None:
-        """Its submissions must be done or cancelled. A worker in the middle of a step keeps it until that ends."""
+        """Drop a model whose submissions are all done or cancelled. A worker keeps it until its present step ends."""
         with self._changed:
             del self._lanes[model, True], self._lanes[model, False]
 
@@ -166,7 +166,7 @@ class Scheduler:
         return None
 
     def _take_turn(self, worker: int, lane: Lane, queued_tasks: list[QueuedTask]) -> float:
-        """Admit the tasks and run one step. Gives the seconds that it took."""
+        """Admit the tasks and run one step, and return the seconds that this took."""
         model, batch = lane.model, lane.batches[worker]
         with self._changed:
             self._turns[worker] = began = time.monotonic()

@@ -50,7 +50,7 @@ class BeamSearch:
         return self._continue(alive, rows, origins)
 
     def _may_stop(self, best_alive: float, length: int) -> bool:
-        """Whether no running beam is expected to beat the finished hypotheses, by the checkpoint's rule."""
+        """Say whether, by the checkpoint's rule, no running beam is expected to beat the finished hypotheses."""
         rules = self._rules
         if len(self._finished) < self._task.beams:
             return False
@@ -59,7 +59,7 @@ class BeamSearch:
         return rules.early_stopping is True or best_alive / length**rules.length_penalty <= self._finished[-1][0]
 
     def _continue(self, alive: list[Continuation], rows: list[int], origins: list[tuple[int, ...]]) -> list[NextInput]:
-        """A beam's first child stays in its row. Further children take the rows of beams that have none."""
+        """Give each live beam a row. A first child stays in its parent's, and others take childless beams' rows."""
         before, next_inputs = self._histories.copy(), dict[int, NextInput]()
         vacant = sorted(set(range(len(rows))) - {beam for _, beam, _ in alive})
         for score, beam, token in alive:

@@ -43,7 +43,7 @@ _LONG_SENTENCE = 90  # characters
 
 @dataclass
 class Attempt:
-    """A sentence's best drafts so far; or, where its clauses did better, theirs."""
+    """A sentence with its best drafts so far, or with the attempts at its clauses where those did better."""
 
     sentence: Sentence
     drafts: Sequence[Draft]
@@ -52,14 +52,14 @@ class Attempt:
     clauses: "Sequence[Attempt]" = ()
 
     def leaves(self) -> "list[Attempt]":
-        """The attempts whose drafts are used, in order."""
+        """Return the attempts whose drafts are used, in order."""
         if not self.clauses:
             return [self]
         return [leaf for clause in self.clauses for leaf in clause.leaves()]
 
     @property
     def keeps_source(self) -> bool:
-        """A draft that the caller cut off can't be expected to have all its marks."""
+        """Whether the source is better than the draft. One that the caller cut off is excused its missing marks."""
         return self.fault == Fault.EMPTY or (self.fault >= Fault.STRAY_MASK_TOKEN and not self.truncated)
 
     @property
@@ -69,7 +69,7 @@ class Attempt:
         return [_WARNINGS[self.fault]] if self.fault else []
 
     def translation(self, rank: int) -> TranslatedSpan:
-        """The translation, or for a rank above 0 an alternative, if there is a sound one."""
+        """Return the translation or, for a rank above 0, that alternative if it is sound."""
         sentence, draft = self.sentence, self.drafts[0]
         if 0 < rank < len(self.drafts) and not find_fault(sentence, self.drafts[rank]):
             draft = self.drafts[rank]
@@ -81,7 +81,7 @@ class Attempt:
 
 
 def attempt_all(sentences: Sequence[Sentence], model: SentenceModel, has_token_limit: bool) -> list[Attempt]:
-    """With `has_token_limit`, a draft that was cut off is the caller's doing, and is not retried."""
+    """Translate sentences, and retry those that fail. With `has_token_limit`, a cut-off draft is not a failure."""
     answers = model.translate([sentence.query() for sentence in sentences])
     attempts = [_judge(sentence, drafts, has_token_limit) for sentence, drafts in zip(sentences, answers, strict=True)]
     _retry(attempts, model, has_token_limit, _RETRIES)
@@ -125,7 +125,7 @@ def _retry(attempts: Sequence[Attempt], model: SentenceModel, has_token_limit: b
 
 
 def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> None:
-    """On the text as it is, and also as a full sentence, which is what models are trained on."""
+    """Retry each text with beams, as it is and also as a full sentence, which is what models are trained on."""
     if not attempts:
         return
     retries = []
@@ -145,12 +145,12 @@ def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> None
 
 
 def _alike(first: str, second: str) -> bool:
-    """Denied its first letter, a model may say something else altogether, which is worse than a missing letter."""
+    """Say whether two drafts agree. A model that is denied a letter may say something else, which is a worse fault."""
     return SequenceMatcher(None, first.lower(), second.lower(), autojunk=False).ratio() >= 0.6
 
 
 def _as_full_sentence(query: Query) -> Query:
-    """With a capital letter and a full stop."""
+    """Give a query a capital letter and a full stop."""
     capital = query.text[0].upper()[0]  # ß would become two letters, and move the links
     full_stop = "." if query.text[-1].isalnum() else ""
     return query._replace(text=capital + query.text[1:] + full_stop)
@@ -162,7 +162,7 @@ def _without_added_full_stop(sentence: Sentence, query: Query, draft: Draft) -> 
 
 
 def _clauses(attempt: Attempt, model: SentenceModel) -> list[Sentence]:
-    """The words between its marks, if it is those that the model breaks; or else its halves."""
+    """Cut a failed sentence at its marks, if those are what the model breaks, or else into halves."""
     sentence, masked = attempt.sentence, attempt.sentence.masked
     if attempt.fault == Fault.UNWRITABLE:
         return []

@@ -17,7 +17,7 @@ _NO_NAME = regex.compile(r"(?<![\w'-])\p{Ll}{2}|^(?:\P{L}*+\p{L}{2,}+){3}.*[!?]$
 
 
 class Fault(IntEnum):
-    """From the mildest to the worst."""
+    """The ways in which a draft can fail, from the mildest to the worst."""
 
     NONE = 0
     UNWRITABLE = 1  # it lacks a character that the model has no token for
@@ -72,12 +72,12 @@ def _repeats_more(source: str, output: str) -> bool:
 
 
 def _repeats(text: str) -> int:
-    """How often the commonest run of 12 characters occurs."""
+    """Count how often the commonest run of 12 characters occurs."""
     return max(Counter(text[start : start + 12] for start in range(len(text) - 11)).values(), default=1)
 
 
 def _first_loop(text: str) -> "regex.Match[str] | None":
-    """Three or more rounds of the same characters in a row, 12 characters or more in all."""
+    """Find the first place where some characters come three times in a row, and make 12 or more in all."""
     return next((found for found in _LOOP.finditer(text) if len(found[0]) >= 12), None)
 
 

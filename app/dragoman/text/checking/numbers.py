@@ -47,7 +47,7 @@ def loses_currency(source: str, translation: str) -> bool:
 
 
 def invents_number(source: str, translation: str, language: str) -> bool:
-    """`language` is the source's. Where its number words aren't known, only a leading `4.` can be told from one."""
+    """Say whether a translation has a new number. If the source's number words are unknown, only a leading `4.` is."""
     if not _DIGIT_GROUP.search(translation):
         return False
     known = [_digits(number) for number in _NUMBER.findall(source)]
@@ -81,5 +81,5 @@ def invents_number(source: str, translation: str, language: str) -> bool:
 
 
 def _digits(number: str) -> str:
-    """In ASCII, whatever the script."""
+    """Return a number's digits in ASCII, whatever their script."""
     return "".join(str(unicodedata.decimal(character)) for character in number if character.isdecimal())

@@ -41,7 +41,7 @@ _STRETCH = regex.compile(r"(?s)[\s.,;:!?]*+(?P<words>.*\p{L}{2}.*?)(?:(?<=\s)\p{
 
 
 def keeps_skeleton(sentence: Sentence, translation: str) -> bool:
-    """`translation` is a draft's text, with its mask tokens."""
+    """Say whether a draft's text, which still has its mask tokens, keeps the sentence's marks and their balance."""
     if not _MAY_HAVE_MARKS.search(sentence.masked.text, *sentence.span) and not _HAS_HARD_MARK.search(translation):
         return True
     source, output = _outline(sentence, sentence.span), _draft_outline(sentence, translation)
@@ -52,7 +52,7 @@ def keeps_skeleton(sentence: Sentence, translation: str) -> bool:
 
 
 def between_marks(sentence: Sentence) -> list[Span]:
-    """The spans of words between a sentence's marks. There are none if it has no mark."""
+    """Return the spans of words between a sentence's marks. There are none if it has no mark."""
     outline, offset = _outline(sentence, sentence.span), sentence.span[0]
     edges = [edge for mark in _MARK.finditer(outline) for edge in mark.span()]
     if not edges:
@@ -68,7 +68,7 @@ def _is_spelt_out(mark: str, output: str) -> bool:
 
 
 def _outline(sentence: Sentence, span: Span) -> str:
-    """A span of the masked text, with one character for each hidden span: a mark if it is one, or else a digit."""
+    """Return a span of the masked text, with each hidden span as one character: its mark, or else a digit."""
     masked = sentence.masked
 
     def shape(found: regex.Match[str]) -> str:
@@ -82,7 +82,7 @@ def _outline(sentence: Sentence, span: Span) -> str:
 
 
 def _draft_outline(sentence: Sentence, text: str) -> str:
-    """With the spaces that restoring takes away left out."""
+    """Return a draft's outline, without the spaces around mask tokens that restoring takes away."""
     chunks, done = [], 0
     for found in MASK_TOKEN.finditer(text):
         if mask_token := sentence.mask_tokens.get(int(found[1])):
@@ -98,7 +98,7 @@ def _draft_outline(sentence: Sentence, text: str) -> str:
 
 
 def _is_balanced(text: str) -> bool:
-    """Brackets close in turn, and marks such as ** touch the words that they enclose."""
+    """Say whether brackets close in turn, and marks such as ** touch the words that they enclose."""
     opened: list[str] = []
     for mark, can_open, can_close in _delimiters(text):
         if can_close and opened and opened[-1] == _CLOSERS.get(mark, mark):
@@ -111,7 +111,7 @@ def _is_balanced(text: str) -> bool:
 
 
 def _delimiters(text: str) -> Iterator[tuple[str, bool, bool]]:
-    """Each, with whether it can open and whether it can close."""
+    """Give each bracket and symmetric mark, with whether it can open and whether it can close."""
     for found in regex.finditer(rf"[\[\](){{}}<>⟨⟩]|([{regex.escape(_SYMMETRIC)}])\1*+", text):
         if found[1]:
             before, after = text[found.start() - 1 : found.start()], text[found.end() : found.end() + 1]

@@ -15,7 +15,7 @@ _NO_EDGE = -1
 
 
 class _Matches:
-    """Those of one length. Not as spans, since a text can have several for each of its words."""
+    """The matches of one length. They are not kept as spans, since a text can have several for each word."""
 
     def __init__(self) -> None:
         self.starts = array("i")
@@ -23,7 +23,7 @@ class _Matches:
 
 
 class Glossary:
-    """Sorted terms, found by bisection: memory is near the size of their text, and time hardly grows with it."""
+    """Terms are sorted and found by bisection, so memory is near the size of their text and time hardly grows."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self._translations: dict[str, str] = {}
@@ -43,7 +43,7 @@ class Glossary:
             prefixes.append(term)
 
     def find(self, text: str, wrapped: bool) -> Iterable[MaskedSpan]:
-        """Where terms occur as whole words, longest first, overlapping ones too. Only `wrapped` lets one span lines."""
+        """Find terms as whole words, longest first, overlapping ones too. A term spans lines only in `wrapped` text."""
         if not self._terms:
             return []
         # The text in the terms' normal form. For each of its offsets, where in `text` a word starts and ends there.
@@ -68,7 +68,7 @@ class Glossary:
         return _longest_first(found)
 
     def _terms_at(self, text: str, offset: int) -> Iterator[str]:
-        """Longest first. Each is a prefix of the last term that sorts before the text there."""
+        """Give the terms at an offset, longest first. Each is a prefix of the last term that sorts before that text."""
         ahead = text[offset : offset + self._longest]
         before = bisect_right(self._terms, ahead)
         term = self._terms[before - 1] if before else None

@@ -36,7 +36,7 @@ class EditedText:
 
 
 class MaskedPassage(EditedText):
-    """`text` is the masked text, and `source` the passage's own."""
+    """A passage with its masked spans hidden. `text` is the masked text, and `source` is the passage's own."""
 
     def __init__(
         self, passage: Passage, spans: list[MaskedSpan], unwritable: list[MaskedSpan], edits: Iterable[Edit]
@@ -49,19 +49,19 @@ class MaskedPassage(EditedText):
         self._starts = [span.start for span in spans]
 
     def span_at(self, place: int) -> MaskedSpan:
-        """What the OBJECT at a place of `text` stands for."""
+        """Return the masked span that the OBJECT at a place of `text` stands for."""
         return self._spans[bisect_left(self._starts, self.origin(place))]
 
     def is_decoration(self, place: int) -> bool:
         return self.text[place] == OBJECT and self.span_at(place).decorative
 
     def spans_with_words(self) -> Iterator[MaskedSpan]:
-        """Those that hide from the model some words that people will read."""
+        """Give the masked spans that hide from the model some words that people will read."""
         kept = (span for span in self._spans if span.replacement is None)
         return (span for span in kept if hides_words(self.source, span.start, span.end))
 
     def stands_alone(self, unwritable: MaskedSpan) -> bool:
-        """Whether an unwritable word is kept for that reason only, and not as part of a link, of code or of a term."""
+        """Say whether an unwritable word is masked for that reason only, and not within a link, code or a term."""
         return self._spans[bisect_right(self._starts, unwritable.start) - 1] == unwritable
 
 
@@ -92,7 +92,7 @@ def _edits(source: str, spans: list[MaskedSpan]) -> Iterator[Edit]:
 
 
 def _in_order(span: MaskedSpan) -> tuple[int, int]:
-    """The longer first, so that a tag stays a decoration though the model can't write its bracket."""
+    """Sort longer spans first, so that a tag stays a decoration even if the model can't write its bracket."""
     return span.start, -span.end
 
 
@@ -108,7 +108,7 @@ def _merge(spans: list[MaskedSpan]) -> list[MaskedSpan]:
 
 
 def _with_terms(source: str, protected: list[MaskedSpan], terms: Iterable[MaskedSpan]) -> list[MaskedSpan]:
-    """Of terms that overlap, the first wins. A term may swallow a protected span, but never reach into one."""
+    """Add terms to the protected spans. A term may swallow one whole; of terms that overlap, the first wins."""
     inside, taken = bytearray(len(source) + 1), bytearray(len(source))
     for span in protected:
         inside[span.start + 1 : span.end] = b"\1" * (span.end - span.start - 1)

@@ -178,7 +178,7 @@ def protected_spans(text: str, anchors: Sequence[int]) -> Iterator[MaskedSpan]:
 
 
 def _link_length(found: regex.Match[str]) -> int:
-    """Leave out the sentence's punctuation, a bracket that the link didn't open, and the label of <link|label>."""
+    """Measure a link without the sentence's punctuation, a bracket that it didn't open, or <link|label>'s label."""
     is_bracketed = found.string.endswith(("<", "["), 0, found.start())
     link = found[0].partition("|")[0] if is_bracketed else found[0]
     surplus = {closer: link.count(closer) - link.count(opener) for closer, opener in _CLOSERS.items()}
@@ -190,7 +190,7 @@ def _link_length(found: regex.Match[str]) -> int:
 
 
 def unwritable_spans(text: str, knows: Callable[[str], bool]) -> Iterator[MaskedSpan]:
-    """Words and symbols with a character that the model's vocabulary lacks."""
+    """Find the words and symbols with a character that the model's vocabulary lacks."""
     clusters = {character for character in set(text) if character.isascii()}
     if not text.isascii():
         clusters.update(CLUSTER.findall(text))

@@ -16,7 +16,7 @@ _NOT_THE_MODELS = re.compile(rf"[^\S ]|{OBJECT}")
 
 
 def untouched(masked: MaskedPassage, span: Span) -> list[Piece]:
-    """A span of the masked text as it was in the source, but for its glossary terms."""
+    """Return a span of the masked text as it was in the source, but with its glossary terms replaced."""
     pieces, done = [], masked.origin(span[0])
 
     def copy(end: int) -> None:
@@ -34,7 +34,7 @@ def untouched(masked: MaskedPassage, span: Span) -> list[Piece]:
 
 
 def restore(sentence: Sentence, draft: Draft) -> list[Piece]:
-    """Whatever the draft holds, the result has each masked span once, and each line break of the source."""
+    """Turn a draft into pieces. Whatever it holds, they have each masked span once, and each source line break."""
     draft = draft._replace(text=_tidy(sentence, draft.text))
     if not sentence.needs_alignment:
         text = draft.text.strip()
@@ -73,7 +73,7 @@ def _tidy(sentence: Sentence, text: str) -> str:
 
 
 def _words_and_numbers(sentence: Sentence, draft: Draft) -> Iterator[Piece | int]:
-    """The draft's words, each with the source word that it looked at, and the numbers of its mask tokens."""
+    """Give the draft's words, each with the source word that it attended to, and the numbers of its mask tokens."""
     source, (start, end) = sentence.masked.source, sentence.source_span
     words = [word.span() for word in TOKEN.finditer(source, start, end) if not word[0].isspace()]
     starts = [word[0] for word in words]
@@ -111,7 +111,7 @@ def _capitalise(sentence: Sentence, pieces: list[Piece]) -> list[Piece]:
 
 
 def _match_words(sentence: Sentence, pieces: list[Piece]) -> Iterator[Piece]:
-    """A word that was copied, as often as the source has it, needs no attention to tell where it came from."""
+    """Tie copied words to their sources, which needs no attention where both texts have a word equally often."""
     masked = sentence.masked
     in_source: defaultdict[str, list[Span]] = defaultdict(list)
     for word in TOKEN.finditer(masked.text, *sentence.span):

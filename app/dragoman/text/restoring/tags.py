@@ -56,7 +56,7 @@ def place_tags(translations: Iterable[TranslatedSpan], tags: Sequence[Tag[T]]) -
 
 
 def _split(pieces: Sequence[Piece], places: Sequence[int]) -> Iterator[Piece]:
-    """A piece that is unchanged can take a tag in its middle, just where it was."""
+    """Cut unchanged pieces at the tags' places, so that a tag can stand within one just where it was."""
     for piece in pieces:
         if not piece.exact or not piece.origin:
             yield piece
@@ -139,7 +139,7 @@ def _arrange(
 def _arrange_enclosing(
     span: Span, pieces: list[Piece], places: range, elements: list[_Element[T]]
 ) -> Iterator[Piece | Tag[T] | _Inside[T]]:
-    """Each element takes the best run of pieces that its siblings have left. They may change places."""
+    """Give each element the best run of pieces that its siblings have left. The elements may change places."""
     free, claims = [places], list[tuple[range, _Element[T]]]()
     unaligned = []
 

@@ -24,7 +24,7 @@ _LONGEST_AFFIX = 2  # letters, as in {n}th
 
 
 class MaskToken(NamedTuple):
-    """A model takes `thatX1you` for one name. So it is shown spaces, which are taken away again."""
+    """What a mask token hides. A model takes `thatX1you` for one name, so spaces are added and later taken away."""
 
     span: Span  # of the masked text
     spaced_before: bool
@@ -67,7 +67,7 @@ class SentenceModel(Protocol):
     def knows(self, character: str) -> bool: ...
 
     def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
-        """Each query's drafts, best first."""
+        """Return each query's drafts, best first."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Sentence:
         return Query(self.model_input.text, self.needs_alignment, is_retry)
 
     def origin(self, place: int) -> int:
-        """The place in the passage's source of a character of the query."""
+        """Return the place in the passage's source of a character of the query."""
         return self.masked.origin(self.span[0] + self.model_input.origin(min(place, len(self.model_input.text) - 1)))
 
 

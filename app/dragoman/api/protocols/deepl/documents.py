@@ -57,7 +57,7 @@ def _read(settings: Settings, fields: dict[str, Any]) -> tuple[NewJob, Upload, F
 
 @router.post("/v2/document", openapi_extra=documented_body(NewJob, multipart=True))
 async def submit_document(request: Request) -> DocumentHandle:
-    """Once this has answered, the job is on disk."""
+    """Submit a document for translation. The job is on disk by the time that this answers."""
     async with accept(request) as call:
         parsed, upload, file = await call.parse_body(partial(_read, call.state.settings), upload="file")
         options = FileOptions(source=parsed.source_lang or "auto", target=parsed.target_lang, encoding=parsed.encoding)
@@ -87,7 +87,7 @@ async def document_status(request: Request, document_id: str) -> DocumentStatus:
 
 @router.post("/v2/document/{document_id}/result", response_class=Response, openapi_extra=documented_body(DocumentKey))
 async def document_result(request: Request, document_id: str) -> Response:
-    """It can be fetched until it expires. Before it is ready the answer is a 503."""
+    """Fetch a translated document, as often as wanted until it expires. Before it is ready the answer is a 503."""
     async with accept(request) as call:
         handle = Handle(document_id, (await call.parse_body(partial(validate, DocumentKey))).document_key)
         found = await call.state.stored(lambda storage: storage.jobs.result(call.key, handle))

@@ -170,7 +170,7 @@ async def get_glossary(request: Request, glossary_id: str) -> Glossary:
 
 @router.patch("/v3/glossaries/{glossary_id}", openapi_extra=documented_body(GlossaryChange))
 async def change_glossary(request: Request, glossary_id: str) -> Glossary:
-    """Rename it, or add entries. An entry replaces one with the same source term."""
+    """Rename a glossary, or add entries to it. An entry replaces one with the same source term."""
     async with accept(request) as call:
         parsed, content = await _read_many(call, GlossaryChange)
         info = await call.state.stored(
@@ -189,7 +189,7 @@ async def replace_dictionary(request: Request, glossary_id: str) -> DictionaryIn
 
 @router.delete("/v3/glossaries/{glossary_id}/dictionaries", status_code=204)
 async def delete_dictionary(request: Request, glossary_id: str) -> None:
-    """The one of `source_lang` and `target_lang`, which are in the query."""
+    """Delete the dictionary for `source_lang` and `target_lang`, which are given in the query."""
     async with accept(request) as call:
         pair = (await call.parse_body(partial(validate, PairFields))).pair
         await call.state.stored(lambda storage: storage.glossaries.delete_dictionary(call.key, glossary_id, pair))
@@ -197,7 +197,7 @@ async def delete_dictionary(request: Request, glossary_id: str) -> None:
 
 @router.get("/v3/glossaries/{glossary_id}/entries")
 async def get_entries(request: Request, glossary_id: str) -> dict[str, list[dict[str, str]]]:
-    """Those of `source_lang` and `target_lang`, which are in the query."""
+    """List the entries for `source_lang` and `target_lang`, which are given in the query."""
     async with accept(request) as call:
         parsed = await call.parse_body(partial(validate, PairFields))
         entries = await _entries(call, glossary_id, parsed.pair)

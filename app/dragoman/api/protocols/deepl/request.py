@@ -23,7 +23,7 @@ _QUALITY_BEAMS = 4
 
 
 def _names(value: Any) -> Any:
-    """Forms have commas between them."""
+    """Split a list of names, which a form sends with commas between them."""
     items = [value] if isinstance(value, str) else value
     if isinstance(items, list) and all(isinstance(item, str) for item in items):
         return [name.strip() for item in items for name in item.split(",")]
