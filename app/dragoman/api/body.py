@@ -60,14 +60,14 @@ def parse_fields(
             return _form_fields([in_query], lists) | present
         boundary = options.get(b"boundary", b"") if encoding == _MULTIPART else None
         check_limit(body.count(b"--" + boundary if boundary else b"&"), max_values, "values")
-        in_body = _form_items(body) if boundary is None else list(_multipart_pairs(body, boundary, upload))
+        in_body = _form_items(body) if boundary is None else list(_multipart_items(body, boundary, upload))
     except UnicodeError:
         raise InputError("the request is not valid UTF-8") from None
     return _form_fields([in_query, in_body], lists)
 
 
 def _form_fields(forms: Sequence[Sequence[tuple[str, Any]]], lists: Collection[str]) -> dict[str, Any]:
-    """Merge some forms. A name takes its first value in the first form that has it, but a list takes them all."""
+    """Merge some forms. The first value of a name wins, except that a list or a repeated text takes several."""
     fields: dict[str, Any] = {name: [] for name in lists}
     for form in forms:
         by_name = defaultdict(list)
@@ -103,7 +103,7 @@ def _form_items(form: bytes) -> list[tuple[str, str]]:
     return parse_qsl(form.decode(), keep_blank_values=True, errors="strict")
 
 
-def _multipart_pairs(body: bytes, boundary: bytes, upload: str | None) -> Iterator[tuple[str, str | Upload]]:
+def _multipart_items(body: bytes, boundary: bytes, upload: str | None) -> Iterator[tuple[str, str | Upload]]:
     parts: list[Field | File] = []
     if b"--" + boundary + b"--" not in body:
         raise InputError(_MALFORMED)
