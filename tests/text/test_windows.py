@@ -96,10 +96,10 @@ FRAGMENTS = {
 def tiny_windows(size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plain, "_SECTION_CHARACTERS", size)
-        patch.setattr(html_lexer, "_PIECE_CHARACTERS", size)
-        patch.setattr(html, "SECTION_PARTS", 1)
+        patch.setattr(html_lexer, "_CHUNK_CHARACTERS", size)
+        patch.setattr(html, "SECTION_MARKUP_ITEMS", 1)
         patch.setattr(packed, "_BLOCK_ITEMS", 2)
-        patch.setattr(xml, "SECTION_PARTS", 1)
+        patch.setattr(xml, "SECTION_MARKUP_ITEMS", 1)
         patch.setattr(translate_module, "_WINDOW_SENTENCES", 2)
         patch.setattr(translate_module, "_WINDOWS_AT_ONCE", 2)
         yield

@@ -12,7 +12,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> None:
-    # Imported here, where Ctrl-C gives no traceback.
+    # These are imported here, where Ctrl-C gives no traceback.
     from importlib.metadata import version
 
     from dragoman.cli import serve, translate

@@ -1,4 +1,4 @@
-"""The settings as flags."""
+"""Offering the settings as command-line flags, and reading them back."""
 
 import argparse
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Where `dragoman translate` writes."""
+"""Checking and writing the output of `dragoman translate`, where that is one file or standard output."""
 
 import codecs
 import os
@@ -33,7 +33,7 @@ def write_output(output: Path | None, content: bytes) -> None:
 
 def _write_to_stdout(content: bytes) -> None:
     try:
-        while content:  # an unbuffered stream may take only a part
+        while content:  # an unbuffered stream may take only some of it
             content = content[sys.stdout.buffer.write(content) :]
         sys.stdout.flush()
     except OSError:

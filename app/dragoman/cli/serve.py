@@ -1,4 +1,4 @@
-"""`dragoman serve`."""
+"""The `dragoman serve` command."""
 
 import argparse
 
@@ -9,10 +9,6 @@ from dragoman.settings import Settings
 def define(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Each flag is also a DRAGOMAN_* variable."
     add_settings(parser, Settings.model_fields)
-    # Abbreviations that have always worked, and that longer flags would make ambiguous.
-    parser.add_argument("--mo", "--mod", "--mode", "--model", dest="models", help=argparse.SUPPRESS)
-    parser.add_argument("--max-d", dest="max_depth", help=argparse.SUPPRESS)
-    parser.add_argument("--p", dest="port", help=argparse.SUPPRESS)
     parser.set_defaults(run=_run)
 
 

@@ -1,4 +1,4 @@
-"""`dragoman translate`."""
+"""The `dragoman translate` command."""
 
 import argparse
 import signal
@@ -17,7 +17,7 @@ from dragoman.languages import canonical
 from dragoman.localisation.assignments import TARGET, Target, read_targets
 from dragoman.localisation.changes import without_update
 from dragoman.localisation.lazy_service import LazyService
-from dragoman.localisation.run import Project, Run
+from dragoman.localisation.run import Project, ProjectRun
 from dragoman.localisation.summary import Summary, fuzzy_note
 from dragoman.service.requests import FileOptions, validate
 
@@ -82,9 +82,9 @@ def _translate_project(
 ) -> None:
     project = Project(Path(arguments.file), arguments.output, options, arguments.update, arguments.keep)
     summary = Summary()
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what was written is remembered
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock file is still saved
     try:
-        Run(project, service, summary).run()
+        ProjectRun(project, service, summary).run()
     finally:
         signal.signal(signal.SIGTERM, previous)
         progress.close()

@@ -1,4 +1,4 @@
-"""A glossary as a spreadsheet saves it: CSV or TSV, with the source term and then the target term."""
+"""Reading a glossary as a spreadsheet saves it: CSV or TSV, with the source term and then the target term."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ _TARGET_HEADING = re.compile(r"(?i)target|tgt|trg|translat|\bto\b")
 
 class GlossaryFile(NamedTuple):
     terms: dict[str, str]
-    notes: list[str]  # of the rows that were passed over
+    notes: list[str]  # a note for each row that was passed over
 
 
 class _Row(NamedTuple):
@@ -28,7 +28,7 @@ class _Row(NamedTuple):
 
 
 def read_glossary(content: bytes, source: str | None, target: str | None) -> GlossaryFile:
-    """`source` and `target` are canonical codes, by which a row of headings picks its columns."""
+    """Read a glossary. `source` and `target` are canonical codes, which pick the columns if the file has headings."""
     if content.startswith(ZIP_SIGNATURE):
         raise InputError("it is a workbook; save its sheet as CSV")
     rows = _rows(decode(content).text)
@@ -58,7 +58,7 @@ def read_glossary(content: bytes, source: str | None, target: str | None) -> Glo
 
 
 def _rows(text: str) -> list[_Row]:
-    """Those that aren't empty, parted by the delimiter that gives the most of them two terms."""
+    """Return the rows that aren't empty, split by the delimiter that gives the most of them two terms."""
     named = _NAMED_DELIMITER.match(text)
     text = text[named.end() :] if named else text
     readings = [_split(text, delimiter) for delimiter in (named[1] if named else _DELIMITERS)]
@@ -75,7 +75,7 @@ def _split(text: str, delimiter: str) -> list[_Row]:
 
 
 def _headed_columns(row: _Row, source: str | None, target: str | None) -> list[int] | None:
-    """Those of the source and the target, if this is a row of headings."""
+    """Return the indices of the source and target columns, or None if this is not a row of headings."""
     filled = [index for index, cell in enumerate(row.cells) if cell]
     targets = [index for index in filled if target and _names(row.cells[index], target)]
     by_code = {code: index for index in targets if _is_code(row.cells[index]) and (code := canonical(row.cells[index]))}
@@ -94,7 +94,7 @@ def _headed_columns(row: _Row, source: str | None, target: str | None) -> list[i
 
 
 def _names(heading: str, code: str) -> bool:
-    """By its code, or by its name in English or in itself."""
+    """Tell whether a heading names a language, by its code or by its name in English or in that language."""
     locale = locale_of(language_only(code))
     names = [name.casefold() for name in (locale.english_name, locale.display_name) if name] if locale else []
     is_its_code = _is_code(heading) and language_only(canonical(heading) or "") == language_only(code)

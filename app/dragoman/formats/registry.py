@@ -44,7 +44,7 @@ def format_of(name: str) -> Format | None:
 def open_file(
     name: str, content: bytes, format_name: str | None = None, encoding: str | None = None, *, guess: bool = False
 ) -> File:
-    """With `guess`, a file with an unknown extension is Office or XML if it begins so, and otherwise plain text."""
+    """Open a file. With `guess`, an unknown extension means Office or XML if the file begins so, or else text."""
     file_format = FORMATS[format_name] if format_name else format_of(name)
     refuse_unsupported(name, content, by_extension=not format_name)
     if not file_format and not guess:

@@ -16,7 +16,7 @@ _END_TAG = re.compile(r"</[A-Za-z]\w{0,20}>")
 
 
 def reader_for(syntax: Syntax, max_depth: int, *, rules: TagRules = NO_RULES, outline: bool = True) -> Reader:
-    """`rules` apply to HTML and XML, and `outline` to XML; see `xml_document`."""
+    """Return the reader for a syntax. `rules` apply to HTML and XML, and `outline` to XML; see `xml_document`."""
     match syntax:
         case "text":
             return plain_document

@@ -1,4 +1,4 @@
-"""Files that people will send and that can't be translated, each with what to do instead."""
+"""Refusing the common kinds of file that can't be translated, with advice on what to do instead."""
 
 from pathlib import PurePath
 
@@ -6,7 +6,7 @@ from dragoman.errors import InputError
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 
-# The container of Office 97 to 2003, in which later releases also wrap a file that they encrypt.
+# This begins the container of Office 97 to 2003, in which later releases also wrap a file that they encrypt.
 _COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16le")
 _PDF = "PDF is not supported; translate the document that it was made from, or convert it to .docx"

@@ -1,4 +1,4 @@
-"""Which files a run translates, and where each goes."""
+"""Working out which files a run translates, into which targets, and where each output goes."""
 
 import os
 import re
@@ -22,14 +22,16 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Job:
+class Assignment:
+    """A source file to translate into one target, and the path of its output."""
+
     source: Path
     output: Path
     target: Target
 
 
 def read_targets(flags: list[str]) -> list[Target]:
-    spellings = dict.fromkeys(part.strip() for flag in flags for part in flag.split(",") if part.strip())
+    spellings = dict.fromkeys(name.strip() for flag in flags for name in flag.split(",") if name.strip())
     targets = []
     for spelling in spellings:
         # Android's folders are named like values-pt-rBR and values-b+sr+Latn.
@@ -40,7 +42,7 @@ def read_targets(flags: list[str]) -> list[Target]:
 
 
 def files_in(folder: Path, is_passed_over: Callable[[Path], bool]) -> Iterator[Path]:
-    """In order, without what is hidden, or in a folder that is passed over."""
+    """Yield the files under a folder in order, except hidden ones and those in folders that are passed over."""
 
     def fail(error: OSError) -> None:
         raise error
@@ -52,7 +54,7 @@ def files_in(folder: Path, is_passed_over: Callable[[Path], bool]) -> Iterator[P
 
 
 def is_output_folder(folder: Path, output: Path) -> bool:
-    """Whether `output` would name it for some language, as docs/{target} does docs/de."""
+    """Tell whether the pattern `output` names this folder for some language, as docs/{target} names docs/de."""
     pattern = re.escape(str(output.resolve())).replace(re.escape(TARGET), r"([a-z]{2}(?:[-_]\w{2,4})?)")
     found = re.fullmatch(pattern, str(folder.resolve()))
     return bool(found and found.groups() and canonical(found[1]))
@@ -64,7 +66,7 @@ def output_in(output_folder: Path, source: Path, source_folder: Path) -> Path:
 
 
 def shared_folder(output: Path, *, is_folder: bool) -> Path:
-    """The innermost folder that holds the outputs of all targets."""
+    """Return the innermost folder that holds the outputs of all targets."""
     folder = output if is_folder else output.parent
     while TARGET in str(folder):
         folder = folder.parent

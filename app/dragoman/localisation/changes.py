@@ -1,4 +1,4 @@
-"""What has to be done to one output, given its source, what it holds, and what it was made from."""
+"""Deciding what to do to one output, from its source, its present content and its record in the lock file."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -16,15 +16,15 @@ _SHOWN_KEY_CHARACTERS = 300
 
 @dataclass
 class Change:
-    file: File | None  # to translate and write; None if the output stays as it is
-    notes: list[str] = field(default_factory=list)  # of people's work that is replaced, dropped or out of date
+    file: File | None  # the file to translate and write; None if the output stays as it is
+    notes: list[str] = field(default_factory=list)  # warnings of people's work that is replaced, dropped or stale
     is_outdated: bool = False  # the source has changed, and the output stays all the same
-    # The rest is for a file of messages, and by key.
-    sources: dict[str, str] = field(default_factory=dict)  # digests
-    carried: dict[str, Origin] = field(default_factory=dict)  # of the values that come from the existing output
+    # The other fields are only for a catalogue, and the collections among them are by key.
+    sources: dict[str, str] = field(default_factory=dict)  # the digest of each entry's source
+    carried: dict[str, Origin] = field(default_factory=dict)  # the origins of the values kept from the existing output
     to_translate: Collection[str] = ()
     has_messages: bool = False
-    fuzzy: int = 0  # entries that were left so
+    fuzzy: int = 0  # how many entries were left fuzzy
 
     @property
     def kept(self) -> int:
@@ -92,7 +92,7 @@ def _change(file: CatalogueFile, entries: Mapping[str, Entry], sources: dict[str
 
 
 def _source_digests(entries: Mapping[str, Entry], copied: Collection[str]) -> dict[str, str]:
-    """Adding a key to --keep, or taking it away, counts as a change of its source."""
+    """Digest each entry's source. Adding a key to --keep, or taking it away, counts as a change of its source."""
     return {key: digest(entry.source + "\0" * (key in copied)) for key, entry in entries.items()}
 
 
@@ -104,7 +104,7 @@ def _current(
     *,
     is_bilingual: bool,
 ) -> dict[str, str]:
-    """For each key whose existing translation still holds, its key in the existing output."""
+    """Map each key whose existing translation still holds to its key in the existing output."""
     # An item keeps its translation when others are put in before it.
     items = {(_INDEX.sub("[]", key), origin.source): key for key, origin in origins.items() if _INDEX.search(key)}
     current = {}
@@ -134,7 +134,7 @@ def _holds_the_same(found: Mapping[str, Entry], merged: Mapping[str, Entry]) -> 
 
 
 def _copied(keys: Collection[str], patterns: Sequence[str]) -> set[str]:
-    """A pattern is for the whole key, its last name, or a group that it is in."""
+    """Return the keys that match a --keep pattern, by the whole key, its last name, or a group that it is in."""
 
     def is_copied(key: str, pattern: str) -> bool:
         forms = (pattern, f"*.{pattern}", f"{pattern}.*", f"{pattern}[[]*")

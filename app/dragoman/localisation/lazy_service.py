@@ -1,4 +1,4 @@
-"""The command's service, which starts only when there is something for a model to do."""
+"""A wrapper that starts the service only when there is something for a model to do."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -21,7 +21,7 @@ class LazyService:
         self._started: Service | None = None
 
     def target_of(self, options: TranslationOptions) -> str:
-        """Where none is named, the only one that is served."""
+        """Return the target that these options are routed to. If they name none, it is the only one that is served."""
         return self._service().route(options).target
 
     def translate_file(

@@ -1,4 +1,4 @@
-"""The file in which --update remembers what each translation was made from. It holds digests, and no text."""
+"""The lock file, in which --update records what each translation was made from. It holds digests, and no text."""
 
 import hashlib
 import json
@@ -20,11 +20,11 @@ _LONGEST_KEY = 60
 
 
 class Origin(NamedTuple):
-    """Digests of a source, and of what the model made of it."""
+    """The digests of a source, and of what the model made of it."""
 
     source: str
     made: str
-    has_failed: bool = False  # it made nothing of it, or a copy
+    has_failed: bool = False  # the model made nothing of the source, or only a copy
 
     @classmethod
     def parse(cls, spelt: str | None) -> "Origin | None":
@@ -38,10 +38,10 @@ class Origin(NamedTuple):
 
 
 class Record(BaseModel):
-    """Of one output."""
+    """What the lock file records about one output."""
 
-    source: str  # its path, from the folder of this file
-    file: str  # an Origin, of the whole. Where there are values, only theirs have a source
+    source: str  # the source's path, relative to the lock file's folder
+    file: str  # the whole file's Origin; where there are `values`, only theirs have a source digest
     values: dict[str, str] = {}  # an Origin for each key
 
 
@@ -51,17 +51,17 @@ class _Content(BaseModel):
 
 
 def digest(content: str | bytes) -> str:
-    """The same with either kind of line end, which version control may change."""
+    """Return a short digest that is the same with either kind of line end, since version control may change those."""
     content = content.encode() if isinstance(content, str) else content
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:_DIGEST_LENGTH]
 
 
 def short_key(key: str) -> str:
-    """A gettext key is the whole message."""
+    """Shorten a long key to its start and a digest, since a gettext key is the whole message."""
     return key if len(key) <= _LONGEST_KEY else f"{key[: _LONGEST_KEY - _DIGEST_LENGTH]} {digest(key)}"
 
 
-class Memory:
+class LockFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._saved = _read(path) if path.exists() else {}
@@ -80,12 +80,12 @@ class Memory:
             self._records.pop(self.name_of(output), None)
 
     def sources(self) -> dict[Path, Path]:
-        """Resolved, by output."""
+        """Map the resolved path of each output to that of its source."""
         folder = self._path.parent
         return {(folder / name).resolve(): (folder / record.source).resolve() for name, record in self._records.items()}
 
     def save(self) -> None:
-        """Sorted, with a line for each key, so that its changes merge as the translations' do."""
+        """Write the file if it changed, sorted and with a line for each key, so that it merges as translations do."""
         if self._records != self._saved:
             outputs = {name: record.model_dump(exclude_defaults=True) for name, record in self._records.items()}
             text = json.dumps({"outputs": outputs}, ensure_ascii=False, indent=1, sort_keys=True)
@@ -94,14 +94,14 @@ class Memory:
             self._saved = dict(self._records)
 
 
-class Memories:
-    """An output's is the nearest above it, so that runs on a file, a folder or all targets share one."""
+class LockFiles:
+    """A run's lock files. An output uses the nearest above it, so runs on a file, folder or all targets share one."""
 
     def __init__(self, default_folder: Path) -> None:
         self._default = default_folder.resolve() / NAME
-        self._opened: dict[Path, Memory] = {}
+        self._opened: dict[Path, LockFile] = {}
 
-    def of(self, output: Path) -> Memory:
+    def of(self, output: Path) -> LockFile:
         path = self._default
         for folder in output.resolve().parents:
             if (folder / NAME).exists():
@@ -110,29 +110,29 @@ class Memories:
             if (folder / ".git").exists():
                 break
         if path not in self._opened:
-            self._opened[path] = Memory(path)
+            self._opened[path] = LockFile(path)
         return self._opened[path]
 
     @property
-    def opened(self) -> list[Memory]:
+    def opened(self) -> list[LockFile]:
         return list(self._opened.values())
 
     def save(self) -> None:
-        for memory in self._opened.values():
-            memory.save()
+        for lock_file in self._opened.values():
+            lock_file.save()
 
 
-class DamagedMemoryError(DragomanError):
-    """It ends the run, since without it edits can't be told from the model's own work."""
+class DamagedLockError(DragomanError):
+    """A lock file can't be read. That ends the run, since people's edits can't then be told from the model's work."""
 
 
 def _read(path: Path) -> dict[str, Record]:
     try:
         content = json.loads(path.read_bytes())
         if isinstance(content, dict) and isinstance(content.get("version"), int) and content["version"] > VERSION:
-            raise DamagedMemoryError(f"{path} is from a later release; upgrade Dragoman")
+            raise DamagedLockError(f"{path} is from a later release; upgrade Dragoman")
         return _Content.model_validate(content).outputs
     except (ValueError, ValidationError):
-        raise DamagedMemoryError(
+        raise DamagedLockError(
             f"{path} is damaged, perhaps by a merge; mend it, or delete it to take all translations as current"
         ) from None

@@ -1,4 +1,4 @@
-"""What is remembered of an output, once it has been written or found to be up to date."""
+"""Making the lock file's record of an output, once it has been written or found to be up to date."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def of_values(
     warnings: Sequence[FileWarning],
     old: Record | None,
 ) -> Record:
-    """`content` is the bytes of `output`. Their digest is kept only while all of it is the model's."""
+    """Record a catalogue. `content` is the bytes of `output`, whose digest is kept only while all is the model's."""
     entries = output.catalogue.entries(output.text)
     warned = {warning.key for warning in warnings if warning.code == WarningCode.UNTRANSLATED}
     values, is_all_ours = {}, bool(change.file)

@@ -1,4 +1,4 @@
-"""What a run tells its user at the end."""
+"""The summary that a run prints for its user at the end."""
 
 from collections import Counter
 from collections.abc import Iterator

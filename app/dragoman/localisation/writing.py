@@ -40,7 +40,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def _write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the whole new one."""
+    """Replace a file so that readers see either the old one or the whole new one."""
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         path.write_bytes(content)
         return

@@ -14,7 +14,7 @@ from dragoman.formats.xml.tree import Element, with_attribute
 
 _RESOURCES = ("string", "string-array", "plurals")
 _REFERENCE = re.compile(r"\s*+[@?]")
-# By custom, these are what a preference is stored under, and as.
+# By custom, names like these hold the key that a preference is stored under, or the values that are stored.
 _SETTING_NAME, _IDENTIFIER = re.compile(r"(?i)_key$|^key_|_?values\["), re.compile(r"[a-z][\w.]*+")
 _ESCAPE_OR_SPACE = re.compile(r'\\u([0-9A-Fa-f]{4})|\\(.)|"|[ \t\r\n]++', re.DOTALL)
 _ESCAPES = {
@@ -72,7 +72,7 @@ def _role(element: Element) -> Role:
 
 
 def _decode(text: str) -> str:
-    """As aapt does: quotes are dropped, and outside them whitespace is collapsed."""
+    """Decode a string as aapt does: escapes are resolved, quotes dropped, and whitespace outside them collapsed."""
     is_quoted = False
 
     def decoded(found: re.Match[str]) -> str:
@@ -104,7 +104,7 @@ def _edits(source: str, target: str, also: Collection[str]) -> Iterator[Edit]:
 
 
 def _form(source: str, name: str, item: Element) -> Form:
-    """Its text is the XML itself, so that it can be copied with its tags."""
+    """Return a plural's item as a form, whose text is the XML itself so that it can be copied with its tags."""
     text = source[item.content_start : item.content_end]
     category = item.attributes["quantity"]
     return Form(category, f"{name}[{category}]", *item.span, text, partial(_spell, source, item))
@@ -122,7 +122,7 @@ def _carried(source: str, existing: str) -> Iterator[Edit]:
         )
 
 
-# It has no extension of its own, since the root element tells it from other XML.
+# The format has no extension of its own, since the root element tells it from other XML.
 ANDROID = CatalogueFormat(
     (),
     "application/xml",

@@ -1,4 +1,4 @@
-"""Apple's .strings. openstep-plist checks the file and decodes each string, but doesn't say where they are."""
+"""Apple's .strings files. openstep-plist checks a file and decodes its strings, but doesn't say where they are."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What each format of keyed messages provides."""
+"""The interface that each format of catalogue provides."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, Protocol
@@ -8,11 +8,11 @@ from dragoman.formats.common.slots import Slot
 
 class Entry(NamedTuple):
     source: str
-    translation: str  # in a file of one language, the same text. Empty if there is none
-    is_fuzzy: bool = False  # it may be another text's
-    has_old_source: bool = False  # it is another text's, which the file names
+    translation: str  # empty if there is none; in a file of one language, the same text as `source`
+    is_fuzzy: bool = False  # the translation may have been made for another source
+    has_old_source: bool = False  # the file says that the translation was made for an earlier source
     lacks_forms: bool = False  # some of its plural forms are empty
-    is_optional: bool = False  # it is no message, and a translation needn't have it
+    is_optional: bool = False  # it is not a message, and a translated file needn't have it
 
 
 class Catalogue(Protocol):
@@ -21,19 +21,19 @@ class Catalogue(Protocol):
         """Whether a file holds the sources as well as their translations."""
 
     def adapt(self, text: str, target: str, also: Collection[str] = ()) -> str:
-        """The file as it must be laid out for the target, with its language and plural forms; not yet translated.
+        """Lay a catalogue out for the target, with its language and plural forms, but don't translate it.
 
-        `also` has the keys of further plural forms that are wanted, among others.
+        Further plural forms are included if their keys are in `also`, which may hold other keys too.
         """
 
     def slots(self, text: str, target: str) -> Iterable[Slot]:
-        """Of an adapted file, each with its key."""
+        """Return the slots of an adapted catalogue, each with its entry's key."""
 
     def entries(self, text: str) -> dict[str, Entry]:
-        """By key."""
+        """Return the entries of a catalogue, by key."""
 
     def merge(self, text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
-        """An adapted file, with translations from `existing`. `current` has, for each key to fill, its key there.
+        """Copy translations from `existing` into an adapted catalogue. `current` maps each key to fill to its old key.
 
         Any other translation that a bilingual file has in both, or that is fuzzy, is emptied for translating.
         """

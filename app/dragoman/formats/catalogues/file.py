@@ -1,4 +1,4 @@
-"""A file of keyed messages."""
+"""The `Format` and the `File` for catalogues."""
 
 from collections.abc import Callable, Collection, Iterator
 from copy import copy
@@ -32,14 +32,14 @@ class CatalogueFile(TextFile):
         return self.format.catalogue
 
     def prepared(self, text: str, skipped_keys: Collection[str], existing: Self | None = None) -> Self:
-        """The same file with an adapted text, of which these keys are not to be translated. It replaces `existing`."""
+        """Return a copy with an adapted text, and keys not to translate. `existing` is the output that it replaces."""
         other = copy(self)
         other.text, other._skipped_keys, other._is_adapted = text, skipped_keys, True
         other._is_unicode = self._is_unicode and (not existing or existing._is_unicode)
         return other
 
     def texts(self, target: str) -> Iterator[str]:
-        """Those that are skipped too, since a few new ones may be too short to tell."""
+        """Yield the skipped messages too, since a few new ones may be too short to show their language."""
         whole = copy(self)
         whole._skipped_keys = ()
         return (slot.text for _, slot in whole.slots(target))
@@ -47,4 +47,4 @@ class CatalogueFile(TextFile):
     def parts(self, target: str) -> Iterator[Part]:
         text = self.text if self._is_adapted else self.catalogue.adapt(self.text, target)
         slots = (slot for slot in self.catalogue.slots(text, target) if slot.key not in self._skipped_keys)
-        yield Part("", text, chain([edit(0, 0, "")], slots))  # so that it is written even if it has no other
+        yield Part("", text, chain([edit(0, 0, "")], slots))  # the empty edit ensures that the text is written

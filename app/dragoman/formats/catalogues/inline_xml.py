@@ -1,4 +1,4 @@
-"""The mixed content of an XML element as a message, with a short tag for each element in it, and back again."""
+"""Turning an XML element's mixed content into a message, with a short tag for each element in it, and back again."""
 
 import html
 import re
@@ -14,19 +14,19 @@ _ONE_SECTION = re.compile(r"(\s*+)<!\[CDATA\[(?:(?!\]\]>).)*+\]\]>(\s*+)", re.DO
 
 
 class Role(NamedTuple):
-    """An element encloses words, or is an object. Two objects that open and close one `pair` enclose words too."""
+    """What an element does in a message. Two that open and close with the same `match_id` enclose words together."""
 
     kind: Literal["encloses", "object", "opens", "closes"]
-    pair: str = ""
+    match_id: str = ""
 
 
 class InlineXml:
     def __init__(self, source: str, element: Element, role_of: Callable[[Element], Role]) -> None:
         self._source, self._role_of = source, role_of
         self._raw = source[element.content_start : element.content_end]
-        self._markup: dict[str, str] = {}  # by our tag
+        self._markup: dict[str, str] = {}  # the source's markup for each short tag
         # The text may hold escaped tags of its own.
-        taken = {len(run) for run in re.findall(r"</?(x++)", html.unescape(self._raw))}
+        taken = {len(letters) for letters in re.findall(r"</?(x++)", html.unescape(self._raw))}
         self._name = "x" * next(length for length in range(1, len(taken) + 2) if length not in taken)
         self._tag = re.compile(rf"(</?{self._name}\d++/?>)")
         self.message = "".join(self._content(element))
@@ -56,13 +56,13 @@ class InlineXml:
         yield from self._text(done, element.content_end)
 
     def _partners(self, siblings: list[Element]) -> dict[Element, Element]:
-        """For each element that opens a pair, the one that closes it in turn."""
+        """Map each element that opens a span to the sibling that closes it, where they nest properly."""
         partners, opened = {}, list[tuple[str, Element]]()
         for element in siblings:
-            kind, pair = self._role_of(element)
+            kind, match_id = self._role_of(element)
             if kind == "opens":
-                opened.append((pair, element))
-            elif kind == "closes" and opened and opened[-1][0] == pair:
+                opened.append((match_id, element))
+            elif kind == "closes" and opened and opened[-1][0] == match_id:
                 partners[opened.pop()[1]] = element
         return partners
 
@@ -78,13 +78,13 @@ class InlineXml:
         return tag
 
     def write(self, message: str) -> str:
-        """The element's content. All of the message but our tags becomes text."""
+        """Return the element's content for a message. Everything in the message but the short tags becomes text."""
         if message == self.message:
             return self._raw
         if (section := _ONE_SECTION.fullmatch(self._raw)) and message.isprintable() and "]]>" not in message:
             return f"{section[1]}<![CDATA[{message.strip()}]]>{section[2]}"
-        parts, opened = self._tag.split(message), list[str]()
-        for tag in parts[1::2]:
+        chunks, opened = self._tag.split(message), list[str]()
+        for tag in chunks[1::2]:
             if tag not in self._markup or (tag.startswith("</") and opened[-1:] != [tag[2:]]):
                 raise UnwritableError("its tags could not be put back")
             if tag.startswith("</"):
@@ -93,7 +93,7 @@ class InlineXml:
                 opened.append(tag[1:])
         if opened:
             raise UnwritableError("its tags could not be put back")
-        return "".join(self._markup[part] if index % 2 else _escape(part) for index, part in enumerate(parts))
+        return "".join(self._markup[chunk] if index % 2 else _escape(chunk) for index, chunk in enumerate(chunks))
 
 
 def _escape(text: str) -> str:

@@ -17,9 +17,9 @@ from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is
 from dragoman.formats.common.slots import Edit
 
 _TOKEN = regex.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*+:)?|[\[\]{}]|[^\s,"\[\]{}]++')
-# Strict JSON has no comments, so these keys stand in for them. ARB and MediaWiki keep notes for translators under @.
+# Strict JSON has no comments, so people use these keys instead. ARB and MediaWiki keep translators' notes under @.
 _NOTE = regex.compile(r'"(?:@@|//|\$(?:schema|comment)"|_{1,2}comment[\d_]*"|@[^"]*+"\s*+:\s*+\{)')
-# Editors' "JSON with comments" allows these, and a comma after the last item. Strings are passed over.
+# Editors' "JSON with comments" allows comments, and a comma after the last item. The patterns pass over strings.
 _STRING = r'"(?:[^"\\]++|\\.)*+"?(*SKIP)(*FAIL)'
 _COMMENT = regex.compile(rf"{_STRING}|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z(*SKIP)(*FAIL))")
 _LAST_COMMA = regex.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
@@ -38,7 +38,7 @@ class _Container:
 class _Member(NamedTuple):
     value: Value
     parent: _Container
-    name: regex.Match[str] | None  # with its colon. An array's item has none
+    name: regex.Match[str] | None  # the member's name with its colon; an array's item has none
     is_note: bool
 
 
@@ -78,7 +78,7 @@ def _members(source: str) -> Iterator[_Member]:
 
 
 def _without_comments(source: str) -> str:
-    """Every character keeps its place."""
+    """Replace comments with spaces, so that every other character keeps its place."""
     return _COMMENT.sub(lambda comment: regex.sub(r"[^\r\n]", " ", comment[0]), source)
 
 

@@ -5,7 +5,7 @@ import regex
 from dragoman.errors import TooLargeError
 
 _MAX_KEY = 2000  # each value has its whole key, so a long one above many would take memory for each
-# "icon": "delete", "lang": "en". A label under such a key has a capital, or repeats the key.
+# These keys hold settings, as in "icon": "delete". A label under such a key has a capital, or repeats the key.
 _SETTING_KEY = regex.compile(
     r"(?:.*(?:[_.-]|(?<=\p{Ll})(?=\p{Lu})))?"
     r"(?i:locale|lang|language(?:_?code)?|charset|encoding|icon|font(?:_?family)?)"
@@ -16,7 +16,7 @@ _SETTING_VALUE = regex.compile(r"[a-z][a-z0-9_-]*+")
 
 
 def key_within(parent: str, name: str | int) -> str:
-    """Such as `menu.sizes[2]`."""
+    """Return the full key of a member or an item, such as `menu.sizes[2]`."""
     if len(parent) > _MAX_KEY:
         raise TooLargeError(f"a group of values has a key of more than {_MAX_KEY} characters, with those above it")
     if isinstance(name, int):

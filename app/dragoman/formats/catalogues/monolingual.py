@@ -16,23 +16,23 @@ class Value(NamedTuple):
     start: int
     end: int
     text: str
-    write: Callable[[str], str] | None  # from another text to the file's syntax; None for a setting, such as a number
+    write: Callable[[str], str] | None  # puts a text into the file's syntax; None for a setting, such as a number
     is_portable: bool = True  # its spelling means the same in another file, at any indentation
     content: str | None = None  # what must stay the same for it to count as unchanged, where that is not its text
     is_optional: bool = False
 
     def spelt(self, source: str, text: str) -> str:
-        """What stands in its place for this text. Its own keeps its spelling."""
+        """Spell a text for this value's place. The value's own text keeps the spelling that it has in the source."""
         return self.write(text) if self.write and text != self.text else source[self.start : self.end]
 
 
 @dataclass(frozen=True)
 class Monolingual:
     values: Callable[[str], Iterable[Value]]
-    edits: Callable[[str, str, Collection[str]], Iterable[Edit]] = lambda text, target, also: ()  # that adapt a text
-    # Those that take over, from the existing translation, anything else than its values.
+    edits: Callable[[str, str, Collection[str]], Iterable[Edit]] = lambda text, target, also: ()  # these adapt a text
+    # These edits carry over anything other than values from the existing translation.
     carried: Callable[[str, str], Iterable[Edit]] = lambda text, existing: ()
-    quote: Callable[[str], str] = str  # a spelling of any text that can stand anywhere
+    quote: Callable[[str], str] = str  # spells any text so that it can stand anywhere
     positional: bool = False  # the program takes numbered printf directives
     is_bilingual: bool = False
 
@@ -72,7 +72,7 @@ class Monolingual:
         return apply_edits(text, [*edits, *self.carried(text, existing)])
 
     def _distinct_values(self, text: str) -> Iterator[Value]:
-        """A key that is repeated gets a number."""
+        """Yield the values, with a number added to any key that is repeated."""
         seen: Counter[str] = Counter()
         for value in self.values(text):
             seen[value.key] += 1

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from babel import Locale
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-SAMPLE_COUNTS = range(1002)  # every rule has shown itself by then, but that for millions
+SAMPLE_COUNTS = range(1002)  # enough numbers to show every form, except that for millions
 
 _PLACEHOLDER = regex.compile(rf"{PRINTF}|\{{\{{[^{{}}]{{1,80}}+\}}\}}|%?\{{[^{{}}]{{0,80}}+\}}|#|:count\b")
 _ONE = regex.compile(r"(?i)(?<![\w%$.,'’-])(?:one|1)(?= \p{L})")
@@ -37,7 +37,7 @@ def locale_of(code: str) -> "Locale | None":
 
 @lru_cache(maxsize=256)
 def _categories(code: str, ordinal: bool) -> dict[str, bool] | None:
-    """Each, with whether it is for 1 alone."""
+    """Return a language's plural categories, each with whether it is for 1 alone, or None for an unknown language."""
     if not (locale := locale_of(code)):
         return None
     rule = locale.ordinal_form if ordinal else locale.plural_form
@@ -46,12 +46,12 @@ def _categories(code: str, ordinal: bool) -> dict[str, bool] | None:
 
 
 def is_one_alone(target: str) -> bool:
-    """Whether the language has a form `one` that is for no other number."""
+    """Tell whether the language has a form `one` that is for no other number than 1."""
     return (_categories(target, ordinal=False) or {}).get("one", False)
 
 
 def target_forms(forms: Mapping[str, str], target: str, *, ordinal: bool = False) -> dict[str, str]:
-    """For each of the target's categories, the text to translate. `forms` has the source's, with `other`."""
+    """Return the text to translate for each of the target's categories. `forms` has the source's, with `other`."""
     if not (categories := _categories(target, ordinal)):
         return dict(forms)
     texts = {name: forms.get(name, forms["other"]) for name in categories}
@@ -61,7 +61,7 @@ def target_forms(forms: Mapping[str, str], target: str, *, ordinal: bool = False
 
 
 def counted_singular(singular: str, plural: str) -> str:
-    """For a form that is not for 1 alone, as Russian's is for 21 and French's for 0: "One file" is "%d file"."""
+    """Turn "One file" into "%d file", for a singular that is not for 1 alone: Russian's is for 21, French's for 0."""
     wanted = _PLACEHOLDER.findall(plural)
     lacking = list(Counter(wanted) - Counter(_PLACEHOLDER.findall(singular)))
     if not lacking:
@@ -74,18 +74,18 @@ def counted_singular(singular: str, plural: str) -> str:
 
 
 class Form(NamedTuple):
-    """One of a message's forms, as an entry of a file."""
+    """One of a message's plural forms, as an entry of a catalogue."""
 
     category: str
     key: str
     start: int  # of the whole entry, with its key
     end: int
     text: str
-    spell: Callable[[str, str], str]  # an entry like this one, with another category and text
+    spell: Callable[[str, str], str]  # spells an entry like this one, with another category and text
 
 
 def is_plural(forms: Sequence[Form]) -> bool:
-    """Where only their names say so. "step_one", "step_two" and "step_other" need not be."""
+    """Tell whether entries named like plural forms are such. "step_one", "step_two" and "step_other" need not be."""
     texts = {form.category: form.text for form in forms}
     if "other" not in texts or len(texts) < len(forms):
         return False
@@ -137,7 +137,7 @@ def _space_start(source: str, place: int) -> int:
 
 
 def _separator(source: str, place: int) -> str:
-    """What puts another entry in line with the one at this place."""
+    """Return the whitespace that puts another entry in line with the one at this place."""
     space = source[_space_start(source, place) : place]
     last_line = regex.search(r"(?r)(?:\r\n|\r|\n)[^\r\n]*+", space)
     return last_line[0] if last_line else space

@@ -49,7 +49,7 @@ def _write(source: str, escape: "partial[str]", translation: str) -> str:
 
 
 def _in_ascii(text: str) -> str:
-    """For a file that was in Latin-1, and so is read by a program that knows no UTF-8."""
+    """Escape all but ASCII, for a file that was in Latin-1 and so is read by a program that knows no UTF-8."""
     import javaproperties  # noqa: F401  # it registers the handler
 
     return text.encode("ascii", "javapropertiesreplace").decode()

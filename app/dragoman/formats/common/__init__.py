@@ -1,1 +1,1 @@
-"""What formats are built from: files and their slots, and the tools that readers share."""
+"""The building blocks of formats: files and their slots, and the tools that readers share."""

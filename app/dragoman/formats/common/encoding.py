@@ -1,4 +1,4 @@
-"""From a file's bytes to its text."""
+"""Decoding a file's bytes into text."""
 
 import codecs
 import math
@@ -11,8 +11,8 @@ from charset_normalizer.utils import iana_name
 from dragoman.errors import InputError
 
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
-# How odd, by the library's measure, a text may look and still be taken for Windows-1252. Its usual 0.2 refuses some
-# short Western texts.
+# How odd a text may look, by charset_normalizer's measure, and still be taken for Windows-1252. The library's usual 0.2
+# refuses some short Western texts.
 _MAX_CHAOS = 0.4
 _BOM = "\ufeff"
 _ADVICE = "name its encoding with --encoding or the field encoding, or save it as UTF-8"
@@ -20,15 +20,15 @@ _ADVICE = "name its encoding with --encoding or the field encoding, or save it a
 
 class Decoded(NamedTuple):
     text: str
-    has_bom: bool  # which `text` lacks
+    has_bom: bool  # the file began with a byte-order mark, which `text` lacks
     is_unicode: bool
 
 
 def decode(content: bytes, *, named: str | None = None, declared: str | None = None) -> Decoded:
-    """`named` is the caller's word for the encoding, and `declared` the file's own.
+    """Decode a file. `named` is the encoding that the caller gave, and `declared` the one that the file names.
 
-    Unicode outranks a declaration, since editors convert files without changing that. No other code page than
-    Windows-1252 is guessed: the bytes don't tell them apart.
+    Unicode outranks a declaration, since editors convert files without changing it. Windows-1252 is the only code page
+    that is guessed, because the bytes don't tell code pages apart.
     """
     legacy = _legacy_codec(declared) if declared else None
     guessing = not named and not legacy
@@ -69,13 +69,13 @@ def _named_codec(name: str) -> str:
 
 
 def _legacy_codec(declared: str) -> str | None:
-    """A declaration of Unicode says nothing new, and an unknown one, such as gettext's CHARSET, nothing at all."""
+    """Return the declared codec, unless it is Unicode, which is tried anyway, or unknown, like gettext's CHARSET."""
     codec = _codec(declared)
     return None if codec is None or codec.startswith("utf") else codec
 
 
 def _codec(name: str) -> str | None:
-    """The library's name for an encoding."""
+    """Return charset_normalizer's name for an encoding, or None if it doesn't support it."""
     try:
         codec = iana_name(codecs.lookup(name).name.removesuffix("-sig"), strict=False)
     except (LookupError, ValueError):

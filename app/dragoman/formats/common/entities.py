@@ -1,4 +1,4 @@
-"""Text between tags: decoded for translating, and encoded so that it can never be read as markup."""
+"""Character references in the text between tags, which is decoded for translating and escaped again for writing."""
 
 import html
 from collections.abc import Sequence
@@ -14,8 +14,11 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 class Entities(Spelling):
-    """`quote` is the mark around the attribute value that this is, if it is one. In `strict` markup, unlike HTML, a
-    bare & or < is an error wherever it stands."""
+    """The spelling of HTML or XML text, which is encoded so that it can never be read as markup.
+
+    For an attribute's value, `quote` is the quotation mark around it, or "" if it has none. In `strict` markup, unlike
+    HTML, a bare & or < is an error wherever it stands.
+    """
 
     def __init__(self, quote: str | None = None, *, strict: bool = False) -> None:
         super().__init__()
@@ -23,17 +26,17 @@ class Entities(Spelling):
         self._escapes |= _ESCAPES
 
     def add(self, raw: str) -> None:
-        for index, part in enumerate(_REFERENCE.split(raw)):
-            text = html.unescape(part) if index % 2 else part
-            if text == part or not text or OBJECT in text:
-                super().add(part)
+        for index, chunk in enumerate(_REFERENCE.split(raw)):
+            text = html.unescape(chunk) if index % 2 else chunk
+            if text == chunk or not text or OBJECT in text:
+                super().add(chunk)
                 if not self._strict:
-                    self._escapes |= {character: character for character in _ESCAPES if character in part}
+                    self._escapes |= {character: character for character in _ESCAPES if character in chunk}
             else:
-                self.add_spelt(text, part, reuse=part.endswith(";") or not self._strict)
+                self.add_spelt(text, chunk, reuse=chunk.endswith(";") or not self._strict)
 
     def may_cut_after(self, piece: Piece) -> bool:
-        return self._quote != "" and super().may_cut_after(piece)  # such a value may gain quotes, around all of it
+        return self._quote != "" and super().may_cut_after(piece)  # an unquoted value may gain quotes around it all
 
     def encode(self, pieces: Sequence[Piece]) -> str:
         text, spelt = "".join(piece.text for piece in pieces), super().encode(pieces)

@@ -1,4 +1,4 @@
-"""What the service needs of a file, whatever its format."""
+"""The interface through which the service reads and writes a file, whatever its format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,8 +18,8 @@ class Format:
     read: Callable[[str, int], Document]  # takes a slot's text apart, given how deep its markup may nest
     slots: Callable[[str], Iterable[Slot]] = whole_file
     charset_spans: Callable[[str], list[Span]] = lambda source: []  # where a file names its own encoding
-    for_legacy_reader: Callable[[str], str] = str  # the output of a source that was not in Unicode
-    is_office: bool = False  # it is a zip archive, and no text
+    for_legacy_reader: Callable[[str], str] = str  # adapts the output if the source was not in Unicode
+    is_office: bool = False  # the file is a zip archive, and not a text
 
     def reader(self, max_depth: int) -> Reader:
         return lambda text: self.read(text, max_depth)
@@ -31,20 +31,20 @@ class Format:
 
 class File(ABC):
     text: str  # what counts against the limits: a text file with its markup, or an Office file's words
-    extra_cost: int = 0  # of reading the rest, in the units of admission
+    extra_cost: int = 0  # the cost of reading all but `text`, in the units of admission
 
     def __init__(self, name: str, file_format: Format) -> None:
         self.name, self.format = name, file_format
 
     def slots(self, target: str) -> Iterator[tuple[Part, Slot]]:
-        """Read as they are needed. `target` is a canonical code, which a format may record or adapt to."""
+        """Yield each slot lazily, with its part. `target` is a canonical code that a format may record or use."""
         with self.errors_named():
             for part in self.parts(target):
                 for slot in paced(part.slots):
                     yield part, slot
 
     def texts(self, target: str) -> Iterator[str]:
-        """By which its language is told."""
+        """Yield the texts from which the file's language is detected."""
         return (slot.text for _, slot in self.slots(target))
 
     @abstractmethod
@@ -52,7 +52,7 @@ class File(ABC):
 
     @abstractmethod
     def pack(self, changed: Mapping[str, bytes]) -> bytes:
-        """The file, with these texts, in UTF-8, in the place of its parts of the same names."""
+        """Return the file's bytes, with some parts replaced. `changed` has their new texts in UTF-8, by name."""
 
     @contextmanager
     def errors_named(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Lines that are translated as one passage, and get their shares of it back: a subtitle's, or hard-wrapped prose."""
+"""Translating several lines as one passage, and sharing the result among them, for subtitles and hard-wrapped prose."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -11,11 +11,11 @@ from dragoman.formats.common.sharing import divisible, share, words
 from dragoman.text.document import Piece, Section, Span, TranslatedSpan, Translations
 from dragoman.text.restoring.tags import Tag, place_tags
 
-# A file's format sets this where it has found that the text runs on, and takes it out of the translation again. So
-# the second model of a pivot joins the same lines as the first. No file holds it: one that does is refused as binary.
+# A format inserts this mark where it has found that the text runs on, and removes it from the translation. So the
+# second model of a pivot joins the same lines as the first. A file that holds this character is refused as binary.
 RUNS_ON = "\0"
-_MAX_LINES = 200  # in a passage, so that text with no end is still read in sections
-_MAX_CHARACTERS = 40_000  # likewise; only a line that is a passage by itself may have more
+_MAX_LINES = 200  # per passage, so that endless text is still read in sections
+_MAX_CHARACTERS = 40_000  # per passage, unless a single line has more
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class _Line:
 
 
 class JoinedLines:
-    """Builds one section. The model sees no line breaks; each line keeps its tags and all that stands around it."""
+    """A builder of one section. The model sees no line breaks, and each line keeps its tags and its margins."""
 
     def __init__(self, spelling: Spelling) -> None:
         self._run = Run(spelling)
         self._lines: list[_Line] = []
-        self._kept: list[str] = []  # since the last line
+        self._kept: list[str] = []  # the text to copy that has come since the last line
 
     def has_room_for(self, line: str) -> bool:
         is_short = self._run.spelling.length + len(line) <= _MAX_CHARACTERS
@@ -44,7 +44,7 @@ class JoinedLines:
 
     @contextmanager
     def line(self, *, cue: int = 0, spaced: bool = True, trails_off: bool = False) -> Iterator[Run]:
-        """The caller adds the line's text and tags to the run. Unless `spaced`, it touches the line before."""
+        """Give the run to which to add a line's text and tags. If `spaced`, a space separates it from the last line."""
         run = self._run
         if self._lines and spaced:
             run.spelling.add(" ")
@@ -64,34 +64,34 @@ class JoinedLines:
         whole = translations[self._run.passage]
         shares = _shares(whole, self._lines) if len(self._lines) > 1 else [whole for _ in self._lines]
         output = []
-        for line, parts in zip(self._lines, shares, strict=True):
-            text = self._run.write(place_tags(parts, line.tags), translations)
+        for line, line_shares in zip(self._lines, shares, strict=True):
+            text = self._run.write(place_tags(line_shares, line.tags), translations)
             output += [line.before, text.replace(RUNS_ON, "")]  # a glossary term could hold one
         return "".join(output + self._kept)
 
 
-def _shares(parts: Iterable[TranslatedSpan], lines: list[_Line]) -> list[list[TranslatedSpan]]:
-    """Each line's part of each sentence, and of what lies between them."""
+def _shares(translation: Iterable[TranslatedSpan], lines: list[_Line]) -> list[list[TranslatedSpan]]:
+    """Divide the translated sentences, and what lies between them, into a list of shares for each line."""
     starts, ends = [line.span[0] for line in lines], [line.span[1] for line in lines]
     shares: list[list[TranslatedSpan]] = [[] for _ in lines]
-    for part in parts:
-        start, end = part.span
+    for whole in translation:
+        start, end = whole.span
         first = bisect_right(ends, start)
         crossed = lines[first : bisect_left(starts, end)]
         spans = [(max(start, line.span[0]), min(end, line.span[1])) for line in crossed]
-        if not crossed:  # only a line break
+        if not crossed:  # the span is only a line break
             continue
-        if spans == [part.span]:
-            divided = [part.pieces]
-        elif part.translated:
-            divided = _by_alignment(part.pieces, crossed, spans)
+        if spans == [whole.span]:
+            divided = [whole.pieces]
+        elif whole.translated:
+            divided = _by_alignment(whole.pieces, crossed, spans)
         else:
-            divided = _by_origin(part.pieces, spans)
+            divided = _by_origin(whole.pieces, spans)
         for index, (span, pieces) in enumerate(zip(spans, divided, strict=True), first):
-            shares[index].append(TranslatedSpan(span, list(pieces), part.translated))
-    for line, line_parts in zip(lines, shares, strict=True):
-        _strip(line_parts)
-        pieces = line_parts[-1].pieces if line_parts else []
+            shares[index].append(TranslatedSpan(span, list(pieces), whole.translated))
+    for line, line_shares in zip(lines, shares, strict=True):
+        _strip(line_shares)
+        pieces = line_shares[-1].pieces if line_shares else []
         if line.trails_off and len(pieces) > 1 and pieces[-1].text == "," and not pieces[-1].exact:
             pieces.pop()
     _fill_empty_cues(shares, lines)
@@ -99,7 +99,7 @@ def _shares(parts: Iterable[TranslatedSpan], lines: list[_Line]) -> list[list[Tr
 
 
 def _by_alignment(pieces: list[Piece], lines: list[_Line], spans: list[Span]) -> list[list[Piece]]:
-    """Among the cues first, since a cue may not go without words, and one of its lines may."""
+    """Divide a translation among the cues and then their lines, since a line may go without words but a cue may not."""
     tagged = [
         (tag.opener.place, tag.place)
         for line, span in zip(lines, spans, strict=True)
@@ -108,7 +108,7 @@ def _by_alignment(pieces: list[Piece], lines: list[_Line], spans: list[Span]) ->
     ]
     cues = [
         [span for _, span in group]
-        for _, group in groupby(zip(lines, spans, strict=True), key=lambda pair: pair[0].cue)
+        for _, group in groupby(zip(lines, spans, strict=True), key=lambda line_and_span: line_and_span[0].cue)
     ]
     cue_shares = share(words(pieces, spans, tagged), [(cue[0][0], cue[-1][1]) for cue in cues])
     divided = []
@@ -119,7 +119,7 @@ def _by_alignment(pieces: list[Piece], lines: list[_Line], spans: list[Span]) ->
 
 
 def _by_origin(pieces: list[Piece], spans: list[Span]) -> list[list[Piece]]:
-    """For text that wasn't translated, and so is in the order of the source."""
+    """Divide text that wasn't translated, and so is still in the order of the source, among the spans."""
     starts = [start for start, _ in spans]
     divided: list[list[Piece]] = [[] for _ in spans]
     index = 0
@@ -130,22 +130,22 @@ def _by_origin(pieces: list[Piece], spans: list[Span]) -> list[list[Piece]]:
     return divided
 
 
-def _strip(parts: list[TranslatedSpan]) -> None:
-    """Take away the spaces at a line's ends, which its line breaks stand for."""
-    for edge, in_order in ((0, parts), (-1, parts[::-1])):
-        for part in in_order:
-            while part.pieces and not part.pieces[edge].text.strip(" "):
-                del part.pieces[edge]
-            if part.pieces:
+def _strip(line_shares: list[TranslatedSpan]) -> None:
+    """Remove the spaces at the ends of a line, since its line breaks stand for them."""
+    for edge, in_order in ((0, line_shares), (-1, line_shares[::-1])):
+        for one in in_order:
+            while one.pieces and not one.pieces[edge].text.strip(" "):
+                del one.pieces[edge]
+            if one.pieces:
                 break
 
 
 def _fill_empty_cues(shares: list[list[TranslatedSpan]], lines: list[_Line]) -> None:
-    """Where a translation has fewer words than its source has cues, its last word stays on screen."""
+    """Keep a translation's last word on screen where it has fewer words than its source has cues."""
     shown: list[Piece] = []
     for _, group in groupby(range(len(lines)), key=lambda index: lines[index].cue):
         indices = list(group)
-        if filled := [part.pieces for index in indices for part in shares[index] if part.pieces]:
+        if filled := [one.pieces for index in indices for one in shares[index] if one.pieces]:
             shown = filled[-1]
         else:
             shares[indices[0]] = [TranslatedSpan(lines[indices[0]].span, shown, translated=True)]

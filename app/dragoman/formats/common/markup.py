@@ -1,4 +1,4 @@
-"""What the readers of marked-up text share. They copy all markup from the source, and never serialise it anew."""
+"""Tools for the readers of marked-up text, which copy all markup from the source and never serialise it anew."""
 
 import io
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,7 +12,7 @@ from dragoman.text.document import OBJECT, Passage, Piece, Section, Translations
 from dragoman.text.restoring.tags import Tag, place_tags
 from dragoman.text.scripts import LETTER
 
-SECTION_PARTS = 64  # a reader that has this many ends its section
+SECTION_MARKUP_ITEMS = 64  # a reader ends its section once it has this many runs and strings of fixed markup
 _PIECES_AT_ONCE = 4096  # more than any real paragraph has
 
 
@@ -22,39 +22,39 @@ def check_depth(depth: int, max_depth: int) -> None:
 
 
 class TagRules(NamedTuple):
-    """Elements, by name, that a caller wants treated in a certain way."""
+    """The names of the elements that a caller wants left untranslated, or treated as blocks or as inline."""
 
     kept: Collection[str] = ()
-    splitting: Collection[str] = ()  # they end a sentence
-    inline: Collection[str] = ()  # they don't
+    splitting: Collection[str] = ()  # these end a sentence
+    inline: Collection[str] = ()  # these flow with the sentence
 
 
 NO_RULES = TagRules()
 
 
 class Spelling:
-    """A decoded text, and how the source spelt it: `&eacute;` for é, say.
+    """A decoded text, with a record of how the source spelt it, such as `&eacute;` for é.
 
-    So what isn't translated comes back byte for byte, and translated text is escaped as the source would have it.
+    With this, untranslated text comes back byte for byte, and translated text is escaped as the source would have it.
     """
 
     def __init__(self) -> None:
         self.length = 0
-        self.has_text = False  # other than whitespace
-        self._parts: list[str] = []
-        self._spellings: dict[int, str] = {}  # by place, where they aren't the character itself
-        self._escapes: dict[str, str] = {}  # by character: how translated text is to spell it
+        self.has_text = False  # whether anything but whitespace has been added
+        self._chunks: list[str] = []
+        self._spellings: dict[int, str] = {}  # the source's spelling by place, where it isn't the character itself
+        self._escapes: dict[str, str] = {}  # how translated text is to spell each character
 
     @property
     def text(self) -> str:
-        return "".join(self._parts)
+        return "".join(self._chunks)
 
     @property
     def ends_in_word(self) -> bool:
-        return next((part for part in reversed(self._parts) if part), "")[-1:].isalnum()
+        return next((chunk for chunk in reversed(self._chunks) if chunk), "")[-1:].isalnum()
 
     def add(self, raw: str) -> None:
-        self._parts.append(raw)
+        self._chunks.append(raw)
         self.length += len(raw)
         self.has_text = self.has_text or bool(raw.strip())
 
@@ -67,7 +67,10 @@ class Spelling:
         Spelling.add(self, text)
 
     def may_cut_after(self, piece: Piece) -> bool:
-        """Whether what follows can be encoded by itself. Markup and escapes are in ASCII, and begin with no space."""
+        """Tell whether the text after a piece can be encoded separately.
+
+        It can after a space or a non-ASCII character, since markup and escapes are ASCII and begin with no space.
+        """
         last = piece.text[-1:]
         return last.isspace() or not last.isascii()
 
@@ -80,15 +83,15 @@ class Spelling:
         return "".join(self._escapes.get(character, character) for character in piece.text)
 
 
-class Part(Protocol):
+class Renderable(Protocol):
     def render(self, translations: Translations, /) -> str: ...
 
 
-Markup = list[str | Part]
+Markup = list[str | Renderable]
 
 
 def render(markup: Markup, translations: Translations) -> str:
-    return "".join(part if isinstance(part, str) else part.render(translations) for part in paced(markup))
+    return "".join(item if isinstance(item, str) else item.render(translations) for item in paced(markup))
 
 
 class Run:
@@ -98,14 +101,14 @@ class Run:
         self.spelling = spelling
         self.tags: list[Tag[Markup]] = []
         self.passage = Passage("", wrapped=True)
-        self._objects: set[int] = set()  # their places
+        self._objects: set[int] = set()  # the places of the objects in the text
 
     def add_tag(self, markup: Markup, opener: Tag[Markup] | None = None) -> Tag[Markup]:
         self.tags.append(Tag(self.spelling.length, markup, opener))
         return self.tags[-1]
 
     def add_object(self, markup: Markup) -> None:
-        """Something that stands in a sentence as a word does. Placed like any element, it stays inside its parent."""
+        """Add markup that acts as a word in its sentence. It is placed like any element, so it stays in its parent."""
         opener = self.add_tag(markup)
         self._objects.add(opener.place)
         self.spelling.add(OBJECT)
@@ -135,7 +138,7 @@ class Run:
 
 
 class OpenTags:
-    """Pairs tags by name, where nothing closes an element but its own end tag. One out of turn only marks a place."""
+    """A matcher of tags by name, where only its own end tag closes an element. A stray end tag only marks a place."""
 
     def __init__(self, max_depth: int) -> None:
         self._max_depth = max_depth
@@ -153,14 +156,14 @@ class OpenTags:
 
 
 class DocumentBuilder:
-    """Makes a document's sections of runs, and of the fixed markup between them."""
+    """A builder of a document's sections, from runs and the fixed markup between them."""
 
     def __init__(self, spelling: Callable[[], Spelling]) -> None:
         self._spelling = spelling
-        self.run = Run(spelling())  # the one that is being read
-        self.parts: Markup = []
+        self.run = Run(spelling())  # the run in progress
+        self.markup: Markup = []
         self.passages: list[Passage] = []
-        self._finished_passages = 0  # those after them are attributes within the run in progress
+        self._finished_passages = 0  # any later passages are attributes within the run in progress
 
     def register(self, run: Run) -> Run:
         run.passage.text, run.passage.anchors = run.spelling.text, [tag.place for tag in run.tags]
@@ -169,19 +172,19 @@ class DocumentBuilder:
 
     def end_run(self) -> None:
         if self.run.spelling.length or self.run.tags:
-            self.parts.append(self.register(self.run))
+            self.markup.append(self.register(self.run))
             self.run = Run(self._spelling())
         self._finished_passages = len(self.passages)
 
     def add_fixed(self, markup: Markup) -> None:
         self.end_run()
-        self.parts += markup
+        self.markup += markup
 
     def take_finished(self, warnings: Sequence[TranslationWarning] = ()) -> Section:
-        """All that has been read since the last section, but for the run in progress."""
+        """Return a section of all that has been read since the last one, except the run in progress."""
         count = self._finished_passages
-        section = Section(self.passages[:count], partial(render, self.parts), list(warnings))
-        self.parts, self.passages, self._finished_passages = [], self.passages[count:], 0
+        section = Section(self.passages[:count], partial(render, self.markup), list(warnings))
+        self.markup, self.passages, self._finished_passages = [], self.passages[count:], 0
         return section
 
     def take_all(self, warnings: Sequence[TranslationWarning] = ()) -> Section:

@@ -1,4 +1,4 @@
-"""Whether a line ends its sentence, by its last mark or word. A file's language isn't known yet when it is read."""
+"""Judging a line's end by its last mark or word, in any language, since a file's isn't known yet when it is read."""
 
 import regex
 

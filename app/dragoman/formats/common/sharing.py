@@ -17,14 +17,14 @@ _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _OPENING = regex.compile(r"[\p{Ps}«‹¿¡]")
 _CLAUSE_END = regex.compile(r"""[,;:.!?，、；：。！？]["'\p{Pe}\p{Pf}]*+\s*+$""")
 
-# Costs of a cut, where a word on the wrong side of it costs 1.
-_AT_SOURCES_MARK = -0.9  # less than a word, since the source passed over that mark itself
-_AT_NEW_MARK = -2.0  # one that the translation brought, such as the comma before a German clause
+# These are the costs of a cut, on a scale where each word on the wrong side of it costs 1.
+_AT_SOURCES_MARK = -0.9  # at a mark from the source; it gains less than a word, since the source didn't break there
+_AT_NEW_MARK = -2.0  # at a mark that the translation brought, such as the comma before a German clause
 _WITHIN_TERM = 0.5  # between words that stand for the same source
 _AT_HARD_SPACE = 5.0
 _UNEVEN_CHARACTER = 0.1  # for each character by which a share is longer or shorter than its due
-_TAGGED_WORD = 4.0  # its tag stays in its line, so the word had better too
-# Searching costs cuts times words. A sentence with more than any real one has is cut evenly.
+_TAGGED_WORD = 4.0  # the weight of a tagged word, which had better stay in the same line as its tag
+# The search takes time in proportion to cuts times words. A sentence beyond this, as no real one is, is cut evenly.
 _MAX_WORK = 20_000
 
 
@@ -41,13 +41,13 @@ class Word:
 
     @property
     def origin(self) -> Span | None:
-        """Punctuation looks at anything, so it counts only where it stands alone."""
+        """The source span of the word's longest piece, since punctuation may be aligned with anything."""
         known = [piece for piece in self.pieces if piece.origin and not piece.text.isspace()]
         return max(known, key=lambda piece: len(piece.text)).origin if known else None
 
 
 def divisible(pieces: Sequence[Piece], lines: Sequence[Span]) -> Iterator[Piece]:
-    """What was copied from the source, such as code, parts only where it did there. A glossary term parts at spaces."""
+    """Split pieces where a line may break: copied text, such as code, where the source did, and the rest at spaces."""
     edges = sorted({edge for line in lines for edge in line})
     for piece in pieces:
         if piece.exact and piece.origin:
@@ -60,10 +60,10 @@ def divisible(pieces: Sequence[Piece], lines: Sequence[Span]) -> Iterator[Piece]
 
 
 def words(pieces: Sequence[Piece], lines: Sequence[Span], tagged: Sequence[Span]) -> list[Word]:
-    """`lines` and `tagged` are spans of the source: those that the sentence runs over, and those within inline tags."""
+    """Group pieces into words. `lines` are the source spans that the sentence runs over, and `tagged` those in tags."""
     breaks = {(first[1], second[0]) for first, second in pairwise(lines)}
     found = [Word([])]
-    last: Piece | None = None  # that is no space
+    last: Piece | None = None  # the last piece that is not a space
     has_letters = spaced = False
     for piece, following in pairwise([*divisible(pieces, lines), Piece("")]):
         if piece.text.isspace():
@@ -71,7 +71,7 @@ def words(pieces: Sequence[Piece], lines: Sequence[Span], tagged: Sequence[Span]
         else:
             if last and (
                 _is_source_break(last, piece, spaced, breaks)
-                or (has_letters and _may_part(last.text, piece.text, following.text, spaced))
+                or (has_letters and _may_break(last.text, piece.text, following.text, spaced))
             ):
                 found.append(Word([]))
                 has_letters = False
@@ -86,7 +86,7 @@ def words(pieces: Sequence[Piece], lines: Sequence[Span], tagged: Sequence[Span]
 
 
 def _is_source_break(left: Piece, right: Piece, spaced: bool, breaks: set[Span]) -> bool:
-    """Whether the source's own line break, such as one after a hyphen, can stay between these two."""
+    """Tell whether the source's own line break, such as one after a hyphen, can stay between two pieces."""
     if not (left.origin and right.origin and (left.origin[1], right.origin[0]) in breaks):
         return False
     if left.origin[1] == right.origin[0]:
@@ -94,7 +94,7 @@ def _is_source_break(left: Piece, right: Piece, spaced: bool, breaks: set[Span])
     return spaced and left.exact and right.exact
 
 
-def _may_part(left: str, right: str, following: str, spaced: bool) -> bool:
+def _may_break(left: str, right: str, following: str, spaced: bool) -> bool:
     if _OPENING.fullmatch(left):
         return False
     begins_word = bool(_ALPHANUMERIC.search(right) or _OPENING.match(right))
@@ -104,9 +104,9 @@ def _may_part(left: str, right: str, following: str, spaced: bool) -> bool:
 
 
 def share(sentence: list[Word], spans: Sequence[Span]) -> list[list[Word]]:
-    """A run of the words for each span of the source, in order. None is empty, unless there are too few words.
+    """Cut a sentence's words into a list for each source span, in order. None is empty, unless words are too few.
 
-    The cuts leave the most words with the span that they came from, and each span a share that suits its length.
+    The cuts leave the most words with the span that they came from, and give each span a share that suits its length.
     """
     if len(spans) == 1:
         return [sentence]
@@ -120,7 +120,7 @@ def share(sentence: list[Word], spans: Sequence[Span]) -> list[list[Word]]:
 
 
 def _cut_costs(sentence: list[Word], spans: Sequence[Span]) -> list[list[float]]:
-    """For each span but the first, the cost of beginning it with each word."""
+    """Return, for each span but the first, the cost of beginning it with each word."""
     origins = [word.origin for word in sentence]
     places = list(accumulate((len(word.text) for word in sentence), initial=0))
     by_wording = [math.inf, *(_wording_cost(left, right) for left, right in pairwise(sentence))]
@@ -148,7 +148,7 @@ def _wording_cost(left: Word, right: Word) -> float:
 
 
 def _cheapest_cuts(costs: list[list[float]]) -> list[int]:
-    """An index into each row, each greater than the one before, with the least total."""
+    """Choose an index into each row, each greater than the one before, so that the total cost is least."""
     totals = [costs[0]]
     for row in costs[1:]:
         best_before = accumulate(totals[-1], min, initial=math.inf)

@@ -12,19 +12,19 @@ class UnwritableError(Exception):
 
 
 class Slot(NamedTuple):
-    """A span of a file, and the text whose translation is to stand there. All outside the slots is copied."""
+    """A span of a file, and the text whose translation is to stand there. Everything outside the slots is copied."""
 
     start: int
     end: int
     text: str
-    write: Callable[[str], str] = str  # from a translation to the file's syntax
-    place: str = ""  # how a person finds it, where that is not by its line
+    write: Callable[[str], str] = str  # puts a translation into the file's syntax
+    place: str = ""  # how a person finds the slot, where that is not by its line number
     warnings: Sequence[TranslationWarning] = ()
-    key: str = ""  # of a message
+    key: str = ""  # the message's key, in a catalogue
 
 
 class Part(NamedTuple):
-    """A text with its slots, in order. An Office file has many, and any other has one, with no name."""
+    """A named text of a file, with its slots in order. An Office file has many, and any other has one, named ""."""
 
     name: str
     text: str
@@ -38,13 +38,13 @@ class Edit(NamedTuple):
 
 
 def apply_edits(source: str, edits: Iterable[Edit], within: Span | None = None) -> str:
-    """They may come in any order, and must not overlap."""
+    """Return the source, or the span `within` it, with the edits made. They may be in any order, but not overlap."""
     done, stop = within or (0, len(source))
-    parts = []
+    chunks = []
     for start, end, text in sorted(edits, key=lambda one: one[:2]):
-        parts += [source[done:start], text]
+        chunks += [source[done:start], text]
         done = end
-    return "".join(parts) + source[done:stop]
+    return "".join(chunks) + source[done:stop]
 
 
 def whole_file(text: str) -> list[Slot]:
@@ -52,7 +52,7 @@ def whole_file(text: str) -> list[Slot]:
 
 
 def edit(start: int, end: int, replacement: str) -> Slot:
-    """A change that needs no model."""
+    """Return a slot that makes a fixed change, and so needs no model."""
     return Slot(start, end, "", lambda translation: replacement)
 
 

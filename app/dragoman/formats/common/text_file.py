@@ -6,14 +6,14 @@ from dragoman.formats.common.encoding import decode
 from dragoman.formats.common.file import File, Format
 from dragoman.formats.common.slots import Part
 
-# How far to look for a declared charset. It is bounded, since the limit on characters isn't checked yet.
+# The search for a declared charset stops here, since the limit on characters hasn't been checked yet.
 _DECLARATION_BYTES = 2**20
 
 
 class TextFile(File):
     def __init__(self, name: str, content: bytes, file_format: Format, encoding: str | None = None) -> None:
         super().__init__(name, file_format)
-        head = content[:_DECLARATION_BYTES].decode("latin-1")  # which reads ASCII right, and never fails
+        head = content[:_DECLARATION_BYTES].decode("latin-1")  # Latin-1 reads ASCII right, and never fails
         spans = file_format.charset_spans(head)
         with self.errors_named():
             self.text, self._has_bom, self._is_unicode = decode(
@@ -24,7 +24,7 @@ class TextFile(File):
         yield Part("", self.text, self.format.slots(self.text))
 
     def pack(self, changed: Mapping[str, bytes]) -> bytes:
-        """Always in UTF-8, since the source's encoding may lack the target's letters. A BOM is kept."""
+        """Return the file in UTF-8, since the source's encoding may lack the target's letters. A BOM is kept."""
         text = changed[""].decode() if changed else self.text
         for start, end in sorted(self.format.charset_spans(text), reverse=True):
             if text[start:end].lower() not in ("utf-8", "utf8"):

@@ -11,9 +11,9 @@ _SLICE_CHARACTERS = 2**18
 
 
 class FileWriter:
-    """Copies each part's text, with a translation in each slot. Slots must come in order.
+    """A writer that copies each part's text, with a translation in each slot. Slots must be added in order.
 
-    It writes UTF-8 at once: with one emoji in it, a text takes four bytes for every character.
+    It encodes to UTF-8 as it goes, since a Python string with one emoji in it takes four bytes for every character.
     """
 
     def __init__(self, file: File) -> None:
@@ -39,7 +39,7 @@ class FileWriter:
         self._line += part.text.count("\n", self._done, slot.start)
         lines = part.text.count("\n", slot.start, slot.end)
         for warning, line, excerpt in [*map(Finding, slot.warnings), *findings]:
-            # A message's own line breaks are escapes, and no lines of its file.
+            # The line breaks within a message may be escapes, which don't count as lines of its file.
             place = slot.place or f"line {self._line + min(line, lines)}"
             self.warnings.append(
                 FileWarning(code=warning.code, message=warning.message, place=place, excerpt=excerpt, key=slot.key)

@@ -1,4 +1,4 @@
-"""Where an HTML file declares its encoding."""
+"""Finding where an HTML file declares its encoding."""
 
 import re
 
@@ -7,12 +7,12 @@ from dragoman.formats.xml import tree as xml_tree
 from dragoman.text.document import Span
 
 _CHARSET = re.compile(r"""(?i)\bcharset\s{0,9}=\s{0,9}["']?([\w.:-]{1,40})""")
-# What looks like a tag in these is text. The lexer knows that of scripts and styles itself.
+# Anything that looks like a tag in these elements is text. The lexer already knows that of scripts and styles.
 _TEXT_ELEMENTS = ("textarea", "title")
 
 
 def charset_spans(source: str) -> list[Span]:
-    """The encoding's name in the XML declaration and in the first <meta> that has one, the one that counts first."""
+    """Find the encoding's name in the first <meta> that has one and in the XML declaration, in order of precedence."""
     spans = xml_tree.charset_spans(source)
     mentions = list(_CHARSET.finditer(source))
     if not mentions:
@@ -32,5 +32,5 @@ def charset_spans(source: str) -> list[Span]:
 
 
 def _is_declaration(meta: Token) -> bool:
-    """Unlike a description, say, that only speaks of a charset."""
+    """Tell whether a <meta> declares a charset, and doesn't merely mention one, as a description may."""
     return "charset" in meta.attributes or meta.attributes.get("http-equiv") == "content-type"

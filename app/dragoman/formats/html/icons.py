@@ -1,4 +1,4 @@
-"""Telling the elements of icon fonts, which draw a word such as `delete` as a picture."""
+"""Recognising the elements of icon fonts, which draw a word such as `delete` as a picture."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ import regex
 
 from dragoman.formats.common.markup import Spelling
 
-# Whatever these hold is an icon's name.
+# The content of an element with one of these names or classes is always an icon's name.
 _LIGATURE_FONT = regex.compile(
     r"(?<!\S)(?:material-(?:icons|symbols)(?:-[a-z-]++)?|google-symbols|m(?:at|d)-icon)(?!\S)"
 )
@@ -33,5 +33,8 @@ def is_icon(name: str, attributes: Mapping[str, str], source: str, content_start
 
 
 def stands_as_word(before: Spelling, source: str, icon_end: int) -> bool:
-    """As in "press [icon] to save". Most icons stand beside a label instead, and the model does better without them."""
+    """Tell whether an icon acts as a word, as in "press [icon] to save".
+
+    Most icons stand beside a label instead, and the model does better without them.
+    """
     return before.has_text and bool(_SENTENCE_GOES_ON.match(source, icon_end))

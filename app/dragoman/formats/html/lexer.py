@@ -1,4 +1,4 @@
-"""HTML as tokens that add up to the source exactly. Python's `html.parser` finds them."""
+"""Splitting HTML into tokens that add up to the source exactly, with Python's `html.parser`."""
 
 from array import array
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from dragoman.formats.html.icons import is_icon
 
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
 _KEPT_CLASSES = {"notranslate", "hashtag"}
-_PIECE_CHARACTERS = 8000
+_CHUNK_CHARACTERS = 8000
 
 
 class Token(NamedTuple):
@@ -30,7 +30,7 @@ class Token(NamedTuple):
 
 
 class Lexer(HTMLParser):
-    """Lexes a piece of the source at a time."""
+    """A lexer that feeds the source to the parser a chunk at a time."""
 
     def __init__(self, source: str) -> None:
         super().__init__()
@@ -39,14 +39,14 @@ class Lexer(HTMLParser):
         self._found: list[tuple[int, Token]] = [(0, Token("other", ""))]  # where each starts; `raw` is filled in later
         self._last_ends = {found[1].lower(): found.start() for found in regex.finditer(r"(?i)</(script|style)", source)}
         self._last_pi_end = source.rfind("?>")
-        self._last_quotes: list[int] = []  # in the parser's buffer, while more is to come
+        self._last_quotes: list[int] = []  # their places in the parser's buffer, while more source is to come
 
     def tokens(self) -> Iterator[Token]:
-        """What is incomplete at the end is left as `rest`, since recovering from it would take quadratic time."""
+        """Yield the tokens. An incomplete end is left as `rest`, since recovering from it takes quadratic time."""
         fed = 0
         while fed < len(self._source):
-            # What the parser holds back is scanned again, so the pieces grow with it.
-            stop = self._source.find(">", fed + max(_PIECE_CHARACTERS, len(self.rawdata))) + 1 or len(self._source)
+            # What the parser holds back is scanned again, so the chunks grow with it.
+            stop = self._source.find(">", fed + max(_CHUNK_CHARACTERS, len(self.rawdata))) + 1 or len(self._source)
             self.rawdata += self._source[fed:stop]
             self._last_quotes = [self.rawdata.rfind(quote) for quote in "\"'"] if stop < len(self._source) else []
             self.goahead(False)
@@ -98,7 +98,7 @@ class Lexer(HTMLParser):
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
     def check_for_whole_start_tag(self, i: int) -> int:
-        """A tag isn't whole while one of its values may close in a later piece, whatever `>` the value has."""
+        """Treat a tag as incomplete while a quoted value may close in a later chunk, even if the value has a `>`."""
         end = super().check_for_whole_start_tag(i)
         for quote in self._last_quotes:
             if i < quote < end and self.rawdata[i:quote].rstrip().endswith("="):
@@ -106,17 +106,17 @@ class Lexer(HTMLParser):
         return end
 
     def parse_pi(self, i: int) -> int:
-        """A browser ends `<?` at the first `>`, but PHP never gets as far as a browser."""
+        """Read from `<?` to `?>`. A browser would stop at the first `>`, but PHP never gets as far as a browser."""
         if self._place() >= self._last_pi_end:
             return super().parse_pi(i)
         end = self.rawdata.find("?>", i + 1)
-        if end < 0:  # in a later piece
+        if end < 0:  # it ends in a later chunk
             return -1
         self._note("other")
         return end + 2
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """Some Python releases raise on `<![x]>`. To a browser it is a comment."""
+        """Read `<![x]>` as a comment, as a browser does. Some Python releases would raise an error."""
         closer = "]]>" if self.rawdata.startswith("<![CDATA[", i) else ">"
         end = self.rawdata.find(closer, i)
         if end < 0:

@@ -1,4 +1,4 @@
-"""HTML as passages. Everything but their text is copied from the source, never serialised anew."""
+"""Reading HTML into passages. Everything but their text is copied from the source, never serialised anew."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from dragoman.fibers import paced
 from dragoman.formats.common.entities import Entities
 from dragoman.formats.common.markup import (
     NO_RULES,
-    SECTION_PARTS,
+    SECTION_MARKUP_ITEMS,
     DocumentBuilder,
     Markup,
     Run,
@@ -29,7 +29,7 @@ def _names(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-# These end a sentence. Any other element, as in a browser, flows with the text.
+# These elements end a sentence. Any other flows with the text, as in a browser.
 _BLOCKS = _names(
     "address article aside audio base blockquote body br button canvas caption center col colgroup datalist dd desc "
     "details dialog div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr html "
@@ -37,7 +37,7 @@ _BLOCKS = _names(
     "select style summary table tbody td template textarea tfoot th thead title tr ul video"
 )
 _UNTRANSLATED = _names("code kbd math pre rp rt samp script style svg textarea tt var")
-# An open element whose end tag is optional, and the start tags that close it.
+# For each element whose end tag is optional, these are the start tags that close it.
 _CLOSED_BY = {
     "p": _BLOCKS
     - _names("audio br button canvas iframe label link meta noscript object script select style textarea video"),
@@ -76,7 +76,7 @@ class _Reader:
         self._kept: Markup = []  # the source of the untranslated element that is being read
         self._kept_depth: int | None = None
         self._kept_is_icon = False
-        self._icon: Markup = []  # one that has ended, whose part in the sentence depends on what comes next
+        self._icon: Markup = []  # an icon that has ended, whose role in the sentence depends on what follows
         self._sibling_at: int | None = None  # where an element last began just as another ended
         self._just_closed = ""  # the inline element that has just ended, if nothing but whitespace has followed
 
@@ -121,7 +121,7 @@ class _Reader:
                 return
 
     def _close(self, token: Token) -> _Open | None:
-        """Close the element that an end tag names, and give it."""
+        """Close the element that an end tag names, and return it."""
         if not self._open_names[token.name]:
             return None
         while self._open[-1].name != token.name:
@@ -147,7 +147,7 @@ class _Reader:
         return element
 
     def _add_text(self, raw: str) -> None:
-        # Labels in elements that touch are set apart by a style sheet. A word's parts would go on in lower case.
+        # Labels in elements that touch are set apart by a style sheet. The rest of a word would be in lower case.
         if self._sibling_at == self.builder.run.spelling.length and (raw[0].isupper() or raw[0].isdigit()):
             self._end_text()
         self.builder.run.spelling.add(raw)
@@ -206,9 +206,9 @@ def html_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRul
     for token in paced(lexer.tokens()):
         if token.raw:
             reader.read(token)
-        if len(reader.builder.parts) >= SECTION_PARTS:
+        if len(reader.builder.markup) >= SECTION_MARKUP_ITEMS:
             yield reader.builder.take_finished()
-    # The parser also holds back text whose end might be part of an entity.
+    # The parser also holds back text that may end in an unfinished entity.
     rest = lexer.rest
     if rest.startswith("<") or (rest and lexer.cdata_elem is not None):
         reader.finish()
@@ -222,10 +222,10 @@ def html_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRul
 
 
 def keeps_content(start_tag: str) -> bool:
-    """Whether the element that a tag opens is left untranslated."""
+    """Tell whether the element that a tag opens is left untranslated."""
     return any(one.kind == "start" and (one.keep or one.name in _UNTRANSLATED) for one in Lexer(start_tag).tokens())
 
 
 def starts_icon(markup: str) -> bool:
-    """Given a start tag and what follows it."""
+    """Tell whether markup, which is a start tag and what follows it, begins with an icon."""
     return next((one.icon for one in Lexer(markup).tokens() if one.raw), False)

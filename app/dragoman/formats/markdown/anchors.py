@@ -25,14 +25,14 @@ _OWN_ANCHOR = regex.compile(r"""(?i)<(?:a|span)\s[^<>]*?\b(?:id|name)=["']?([^\s
 _HTML_HEADING = regex.compile(
     r"(?is)<!--.*?(?:-->|\Z)(*SKIP)(*FAIL)"
     r"|<h(?P<level>[1-6])(?P<attributes>\s[^<>]*+)?>(?P<content>(?:[^<]++|<(?!/?h[1-6]|!--)){1,100}+)</h(?P=level)>"
-    r"""|<[a-z](?:[^<>"']++|"[^"]*+"|'[^']*+'){0,50}+>(*SKIP)(*FAIL)"""  # whose attributes may quote one
+    r"""|<[a-z](?:[^<>"']++|"[^"]*+"|'[^']*+'){0,50}+>(*SKIP)(*FAIL)"""  # any other tag, which may quote one
 )
 _ID_ATTRIBUTE = regex.compile(r"(?i)\sid\s*+=")
 _MAX_SPELLINGS = 4
 
 
 def _github_slug(text: str) -> str:
-    """Also Hugo's, Docusaurus's and GitLab's."""
+    """Return GitHub's slug for a heading, which Hugo, Docusaurus and GitLab use too."""
     return regex.sub(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc} -]", "", text.lower()).replace(" ", "-")
 
 
@@ -42,12 +42,12 @@ def _mkdocs_slug(text: str) -> str:
 
 
 def _letters(slug: str) -> str:
-    """What any renderer's slugs for one heading have in common."""
+    """Reduce a slug to its letters and digits, which any renderer's slugs for one heading have in common."""
     return regex.sub(r"[^\p{L}\p{N}]", "", unicodedata.normalize("NFKD", slug).lower())
 
 
 class _Slugger:
-    """Numbers the repeats of a slug, as its renderer does."""
+    """A maker of slugs that numbers the repeats, as their renderer does."""
 
     def __init__(self, slug: Callable[[str], str], separator: str) -> None:
         self._slug, self._separator = slug, separator
@@ -84,7 +84,7 @@ class HtmlHeading(NamedTuple):
 
 
 class Anchors:
-    """Of one page, whose headings it is given in order."""
+    """The anchors of one page, whose headings must be given to it in order."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
@@ -92,7 +92,7 @@ class Anchors:
         self._is_first = True
 
     def markup(self, heading: Event, content: Sequence[Event]) -> str:
-        """What keeps a heading's anchors when it is written after the heading's text."""
+        """Return the markup that keeps a heading's anchors, to be written after the heading's text."""
         source = self._page.source
         is_title = self._is_title(heading.detail["level"] == "H1")
         after = source[content[-1].end : heading.end]
@@ -104,7 +104,7 @@ class Anchors:
         return _as_html(ids)
 
     def html_headings(self, start: int, end: int) -> Iterator[HtmlHeading]:
-        """Those in a block of HTML that need anchors. GitHub gives them slugs too."""
+        """Yield the headings in a block of HTML that need anchors, since GitHub gives them slugs too."""
         for found in _HTML_HEADING.finditer(self._page.source, start, end):
             is_title = self._is_title(found["level"] == "1")
             is_templated = any(self._page.constructs_in(*found.span()))
@@ -128,7 +128,7 @@ class Anchors:
 
     @cached_property
     def _linked(self) -> dict[str, list[str]]:
-        """The fragments that the page's own links have, which show how its renderer spells them."""
+        """The fragments in the page's own links, by `_letters`. They show how its renderer spells slugs."""
         linked: defaultdict[str, list[str]] = defaultdict(list)
         for fragment in dict.fromkeys(map(unquote, _FRAGMENT.findall(self._page.source))):
             if _SAFE_ID.fullmatch(fragment) and len(spellings := linked[_letters(fragment)]) < _MAX_SPELLINGS:
@@ -141,10 +141,10 @@ def _as_html(ids: Sequence[str]) -> str:
 
 
 def _visible_text(content: Sequence[Event]) -> str:
-    parts, open_images = [], 0
+    chunks, open_images = [], 0
     for event in content:
         if event.kind == "Image":
             open_images += 1 if event.edge == "Start" else -1
         elif event.kind in ("Text", "Code", "InlineMath") and not open_images:
-            parts.append(event.detail)
-    return "".join(parts)
+            chunks.append(event.detail)
+    return "".join(chunks)

@@ -6,11 +6,11 @@ import regex
 
 # The parser sees a construct as one of these, and then padding, so that every character keeps its place.
 LEAF = "# "  # lines that stand by themselves
-CONTAINER = "- # "  # the same, but what is indented under them is text, and not code
-DEEP_CONTAINER = "-   # "  # the same, where that indentation is four spaces
+CONTAINER = "- # "  # like LEAF, but what is indented under them is text, and not code
+DEEP_CONTAINER = "-   # "  # like CONTAINER, where that indentation is four spaces
 LINE_START = "- "  # it ends the paragraph above, and text follows on its line
 
-LINE_PREFIX = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*"  # of quotations and lists
+LINE_PREFIX = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*"  # the marks of quotations and lists
 LINE_END = r"(?=[ \t]*+\r?$)"
 STARTS_LINE = regex.compile(rf"(?m)(?<=^{LINE_PREFIX})")
 ENDS_LINE = regex.compile(rf"(?m){LINE_END}")
@@ -24,24 +24,24 @@ class Label(NamedTuple):
 
     start: int
     end: int
-    quote: str = ""  # the mark around it, if it is an attribute's value; otherwise it is Markdown
+    quote: str = ""  # the quotation mark, if the label is an attribute's value; otherwise the label is Markdown
 
 
 class Construct(NamedTuple):
-    """A span that comes back as it is, but for its labels."""
+    """A span that is copied as it is, except for its labels."""
 
     # A Word stands in a sentence, an Opener and a Closer go around words, and a Block ends a sentence.
     kind: Literal["Word", "Opener", "Closer", "Block"]
     start: int
     end: int
     shown: str = ""
-    name: str = ""  # what pairs an opener with its closer
+    name: str = ""  # matches an opener with its closer
     labels: tuple[Label, ...] = ()
     hides_words: bool = False  # it has words that may be shown, and can't safely be translated
 
 
 def names_a_tool(tab_label: str, source: str, tab_start: int) -> bool:
-    """Whether a tab is named like `pip` or `macOS`, or like `Poetry` over code. A model would take it for a word."""
+    """Tell whether a tab is named like `pip` or `macOS`, or like `Poetry` over code. A model would translate that."""
     if " " in tab_label:
         return False
     return not _PLAIN_WORD.fullmatch(tab_label) or bool(_BEFORE_CODE.match(source, tab_start))

@@ -21,12 +21,12 @@ from dragoman.formats.markdown.constructs import (
 )
 from dragoman.formats.markdown.tags import BRACES, ELEMENT_TAG, LIQUID_TAG, SHORTCODE, TagReader
 
-# The parser would also find this between any two rules.
+# Front matter is found here, because the parser would also find it between any two rules.
 _FRONT_MATTER = regex.compile(r"(?s)\s*+(---|\+\+\+)[ \t\r]*+\n(?![ \t\r]*+\n).*?\n(?:\1|\.\.\.)(?=[ \t\r]*+(?:\n|\Z))")
 _REST_OF_LINE = r"[^\r\n]*+"
 _IN_PARAGRAPH = r"(?!\n[ \t>]*+\r?\n)[^`]"
 
-# At the start of a line, after the marks of any quotations and lists.
+# These are sought at the start of a line, after the marks of any quotations and lists.
 _LINE_SYNTAX = {
     "fence": r"`{3,}+(?![^\n`]*+`)|~{3,}+",
     # MkDocs: !!! note "Title", ??? tip, === "Tab"
@@ -104,12 +104,12 @@ class DialectScanner:
         self._done = 0
         self._html_tag_end = 0
         self._unended_until = 0  # no environment that begins before here is sought again
-        self._prose_fences: list[str] = []  # those that are open
-        # The page is for Hugo or Docusaurus, or already has a heading that ends in {#id}.
+        self._prose_fences: list[str] = []  # the open fences that hold prose
+        # This is set if the page is for Hugo or Docusaurus, or already has a heading that ends in {#id}.
         self.takes_heading_ids = False
 
     def constructs(self) -> Iterator[Construct]:
-        """Give the constructs in order. They never overlap."""
+        """Yield the constructs in order. They never overlap."""
         if front_matter := _FRONT_MATTER.match(self._source):
             self.takes_heading_ids = bool(_HEADING_ID_KEYS.search(front_matter[0]))
             self._done = front_matter.end()
@@ -187,7 +187,7 @@ class DialectScanner:
         return (Label(*found.span("title")),)
 
     def _displayed(self, start: int, end: int) -> Construct:
-        """What has its lines to itself keeps them."""
+        """Return a block if the span has its lines to itself, so that it keeps them, and otherwise a word."""
         if STARTS_LINE.match(self._source, start) and ENDS_LINE.match(self._source, end):
             return Construct("Block", start, end, LEAF)
         return Construct("Word", start, end)

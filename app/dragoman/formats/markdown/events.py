@@ -1,4 +1,4 @@
-"""What pyromark finds in Markdown, with places that are exact and in characters."""
+"""The events that pyromark finds in Markdown, with their exact places in characters."""
 
 import re
 from array import array
@@ -27,7 +27,7 @@ _OPTIONS = (
 )
 _PADDING = "%"  # punctuation that means nothing, and may stand in a link's target
 _PRICE = re.compile(r"(?<=[^\s\\$])\$(?=\d)")  # as in Pandoc, this ends no formula: from $5 to US$10
-# 1 for each byte that begins a character in UTF-8, and 0 for one that continues it.
+# This table has 1 for each byte that begins a character in UTF-8, and 0 for one that continues it.
 _STARTS_CHARACTER = bytes(0 if 0x80 <= byte < 0xC0 else 1 for byte in range(256))
 
 
@@ -46,17 +46,17 @@ class Page:
         self.source = source
         self._constructs: list[Construct] = []
         text = re.sub(r"\r(?!\n)", "\n", source)  # the parser doesn't end every kind of line at a lone CR
-        scanner, parts, done = DialectScanner(text), [], 0
+        scanner, chunks, done = DialectScanner(text), [], 0
         for construct in scanner.constructs():
             length = construct.end - construct.start
-            parts += [text[done : construct.start], construct.shown[:length].ljust(length, _PADDING)]
+            chunks += [text[done : construct.start], construct.shown[:length].ljust(length, _PADDING)]
             done = construct.end
             self._constructs.append(construct)
-        self._shown = _PRICE.sub(_PADDING, "".join(parts) + text[done:])  # the source as the parser is shown it
+        self._shown = _PRICE.sub(_PADDING, "".join(chunks) + text[done:])  # the source as the parser is shown it
         self.takes_heading_ids = scanner.takes_heading_ids
 
     def constructs_in(self, start: int, end: int) -> Iterator[Construct]:
-        """Those that overlap a span."""
+        """Yield the constructs that overlap a span."""
         index = bisect_right(self._constructs, start, key=attrgetter("end"))
         while index < len(self._constructs) and self._constructs[index].start < end:
             yield self._constructs[index]
@@ -77,9 +77,9 @@ class Page:
             # An escape's backslash is in no event.
             escaped = kind == "Text" and start > done and shown[start - 1] == "\\"
             if kind == "Text" and detail == shown[start:end]:
-                for part in self._text_events(max(start, done), end):
-                    yield part._replace(start=start - 1) if escaped and part.start == start else part
-                    done = part.end
+                for inner in self._text_events(max(start, done), end):
+                    yield inner._replace(start=start - 1) if escaped and inner.start == start else inner
+                    done = inner.end
                 continue
             yield Event(edge=edge, kind=kind, detail=detail, start=start - 1 if escaped else start, end=end)
             done = start if edge == "Start" else end
@@ -95,7 +95,7 @@ class Page:
 
 
 def _character_places(text: str) -> Sequence[int]:
-    """For each offset in the text's UTF-8, which is what the parser gives, the place in the text."""
+    """Map each offset in the text's UTF-8, which is what the parser gives, to its place in the text."""
     if text.isascii():
         return range(len(text) + 1)
     return array("i", accumulate(text.encode().translate(_STARTS_CHARACTER), initial=0))

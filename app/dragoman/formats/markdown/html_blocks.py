@@ -1,4 +1,4 @@
-"""A block of HTML in Markdown. Its shortcodes and components would confuse the HTML reader, which gets placeholders."""
+"""Reading HTML blocks in Markdown. Shortcodes and components would confuse the HTML reader, so it gets substitutes."""
 
 import re
 from collections.abc import Iterable
@@ -15,31 +15,31 @@ from dragoman.formats.markdown.events import Page
 from dragoman.text.document import Document, Section, Translations
 
 _SIGN = "\ufdd1"  # a noncharacter
-_PLACEHOLDER = re.compile(rf"<[^\s<>]++ {_SIGN}\d++>|\{{\{{{_SIGN}\d++\}}\}}")
+_SUBSTITUTE = re.compile(rf"<[^\s<>]++ {_SIGN}\d++>|\{{\{{{_SIGN}\d++\}}\}}")
 
 
 def html_block(page: Page, start: int, end: int, anchors: Anchors, max_depth: int) -> Document:
     originals: dict[str, str] = {}
-    headings: dict[str, HtmlHeading] = {}  # by the placeholder of their end tag
-    parts = []
+    headings: dict[str, HtmlHeading] = {}  # by the substitute for their end tag
+    chunks = []
     hidden: Iterable[Construct | HtmlHeading] = merge(
         page.constructs_in(start, end), anchors.html_headings(start, end), key=attrgetter("start")
     )
     for one in paced(hidden):
         raw, mark = page.source[one.start : one.end], f"{_SIGN}{len(originals)}"
         if isinstance(one, HtmlHeading):
-            placeholder = f"{raw[:-1]} {mark}>"
-            headings[placeholder] = one
+            substitute = f"{raw[:-1]} {mark}>"
+            headings[substitute] = one
         else:
-            placeholder = _placeholder(one, raw, mark)
-        originals[placeholder] = raw
-        parts += [page.source[start : one.start], placeholder]
+            substitute = _substitute(one, raw, mark)
+        originals[substitute] = raw
+        chunks += [page.source[start : one.start], substitute]
         start = one.end
-    for section in html_document("".join(parts) + page.source[start:end], max_depth):
+    for section in html_document("".join(chunks) + page.source[start:end], max_depth):
         yield replace(section, render=partial(_restored, section, originals, headings)) if originals else section
 
 
-def _placeholder(construct: Construct, raw: str, mark: str) -> str:
+def _substitute(construct: Construct, raw: str, mark: str) -> str:
     # A template's tags may stand among an element's attributes, where a tag would end the element's own.
     if construct.kind == "Block" and not raw.startswith("{%"):
         return f"<hr {mark}>"
@@ -59,4 +59,4 @@ def _restored(
             return heading.anchors + originals[found[0]]
         return originals.get(found[0], found[0])
 
-    return _PLACEHOLDER.sub(original, text)
+    return _SUBSTITUTE.sub(original, text)

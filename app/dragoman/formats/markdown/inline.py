@@ -27,11 +27,11 @@ _ICON_CHARACTERS = 100  # enough for an icon's name and its end tag
 
 class InlineReader:
     def __init__(self, source: str, content_events: deque[Event], max_depth: int) -> None:
-        """The events are used up, so that a huge paragraph isn't in memory twice."""
+        """Take over a block's events. Reading empties the deque, so that a huge paragraph isn't in memory twice."""
         self._source, self._events, self._max_depth = source, content_events, max_depth
         self.paragraph = Paragraph()
         self.builder = DocumentBuilder(partial(Escapes, self.paragraph))
-        self._open: list[tuple[Tag[Markup], int]] = []  # with where the content starts
+        self._open: list[tuple[Tag[Markup], int]] = []  # each open tag, with where its content starts
         self._html_tags = OpenTags(max_depth)
         self._first_link_end: tuple[Tag[Markup], int] | None = None  # if a link began the run: its tag, and its place
         self.done = content_events[0].start
@@ -43,14 +43,14 @@ class InlineReader:
             self._read(self._events.popleft())
             pause()
         self.builder.end_run()
-        self.paragraph.parts, self.paragraph.source = self.builder.parts, self._source[start : self.done]
+        self.paragraph.markup, self.paragraph.source = self.builder.markup, self._source[start : self.done]
 
     def _take(self, end: int) -> str:
         raw, self.done = self._source[self.done : end], max(end, self.done)
         return raw
 
     def _read(self, event: Event) -> None:
-        """With those after it, if they are kept as one."""
+        """Read an event, and with it those that follow if together they are kept as one."""
         run, following = self.builder.run, self._events[0] if self._events else None
         if event.edge != "End" and "Break" not in event.kind and event.start > self.done:
             run.add_tag([self._take(event.start)])
@@ -94,14 +94,14 @@ class InlineReader:
             self._add_tag(self._take(event.end))
 
     def _is_after_lone_link(self) -> bool:
-        """Links side by side, with no words before them, are a menu and not a sentence."""
+        """Tell whether only a link precedes this place. Links side by side, with no words before them, are a menu."""
         if not self._first_link_end:
             return False
         (closer, end), self._first_link_end = self._first_link_end, None
         return not self._open and self.builder.run.tags[-1:] == [closer] and not self._source[end : self.done].strip()
 
     def _skip_kept(self, event: Event) -> Event | None:
-        """If something that stays as it is begins here, go to its last event, and give that."""
+        """If an event begins something that stays as it is, skip to the last event of that, and return it."""
         if event.kind in _OBJECTS:
             return event
         if event.edge == "Start" and event.kind == "Link":
@@ -122,7 +122,7 @@ class InlineReader:
         return starts_icon(self._source[event.start : event.end + _ICON_CHARACTERS])
 
     def _skip_element(self, event: Event, end_tag: str) -> Event:
-        """One that is never closed ends with what encloses it."""
+        """Skip to an element's last event, and return it. An element that is never closed ends with its parent."""
         depth = 0
         while self._events and (depth or self._events[0].edge != "End"):
             event = self._events.popleft()
@@ -161,7 +161,7 @@ class InlineReader:
         return [mark]
 
     def _closer(self, event: Event, content: int) -> str:
-        """A link such as [this one] finds its target by its text, so once translated it needs that as a label."""
+        """Take the closing mark. A link like [this one] finds its target by its text, so that becomes its label."""
         mark = self._take(event.end)
         if event.kind in _EMPHASES:
             return mark

@@ -9,8 +9,8 @@ from dragoman.formats.common.markup import Markup, Spelling, render
 from dragoman.formats.markdown.events import INLINE_OPTIONS, Page
 from dragoman.text.document import Piece, Translations
 
-WRAP = "\0"  # a soft line break, until the paragraph is put together
-AFTER_CODE = "\ufdd0"  # two spans of code that touch would be read as one
+WRAP = "\0"  # stands for a soft line break until the paragraph is put together
+AFTER_CODE = "\ufdd0"  # marks the end of a code span, since two that touch would be read as one
 _DOUBLED_LABEL = re.compile(r"\[([^\[\]]++)\]\[\1\](?![\[(]|: ?\S+$)")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _SPECIAL = "\\`*_[]<>&|~$#!"
@@ -18,7 +18,7 @@ _ESCAPE_ALL = str.maketrans({"\n": WRAP} | {character: "\\" + character for char
 
 
 def _syntax(paragraph: str) -> Counter[str]:
-    """How often each kind of mark occurs, but for those of the lists and quotations that it stands in."""
+    """Count each kind of mark in a paragraph, except those of the lists and quotations that it stands in."""
     page = Page(re.sub(r"(?<=[\r\n])[ \t>]+", "", paragraph))
     return Counter(event.kind for event in page.events(INLINE_OPTIONS) if event.kind not in ("Text", "SoftBreak"))
 
@@ -34,7 +34,7 @@ class Paragraph:
     def __init__(self) -> None:
         self.use_safe_syntax = False
         self.source = ""
-        self.parts: Markup = []
+        self.markup: Markup = []
         self.wraps: list[str] = []  # each soft line break, with the indentation or quotation marks after it
         self.labels: dict[str, list[str]] = {}  # links that are their own label: written out in full, and as they were
 
@@ -49,11 +49,11 @@ class Paragraph:
     def _text(self, translations: Translations) -> str:
         wraps, lines = iter(self.wraps), []
         # A soft line break beside the paragraph's edge, or beside another break, would make a blank line.
-        edges = [True, *(isinstance(part, str) and bool(re.search(r"[\r\n]", part)) for part in self.parts), True]
-        for part, edge_before, edge_after in zip(self.parts, edges, edges[2:], strict=False):
-            text = render([part], translations)
+        edges = [True, *(isinstance(item, str) and bool(re.search(r"[\r\n]", item)) for item in self.markup), True]
+        for item, edge_before, edge_after in zip(self.markup, edges, edges[2:], strict=False):
+            text = render([item], translations)
             text = text.replace(AFTER_CODE + "`", " `").replace(AFTER_CODE, "")
-            if self.use_safe_syntax and not isinstance(part, str):  # what would begin a list or a heading
+            if self.use_safe_syntax and not isinstance(item, str):  # escape what would begin a list or a heading
                 text = re.sub(r"^(\d{1,9}(?=[.)](?:\s|$))|(?=[-+=]))", r"\1\\", text.lstrip())
             text = re.sub(rf"{WRAP}[ {WRAP}]+", WRAP, text)
             if edge_before:

@@ -1,4 +1,4 @@
-"""Markdown as passages: CommonMark with GitHub's extensions, and the syntax that documentation sites add."""
+"""Reading Markdown into passages, a block at a time."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from dragoman.formats.common.entities import Entities
-from dragoman.formats.common.markup import DocumentBuilder, Part, check_depth, render
+from dragoman.formats.common.markup import DocumentBuilder, Renderable, check_depth, render
 from dragoman.formats.html.reader import keeps_content
 from dragoman.formats.markdown.anchors import AnchoredHeading, Anchors
 from dragoman.formats.markdown.constructs import Construct, Label
@@ -23,7 +23,7 @@ _WIKI_LABEL = WarningCode.UNTRANSLATED.warning("a wiki link's label was left, si
 
 
 def markdown_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> Document:
-    """A section for each block."""
+    """Read Markdown, with a section for each block."""
     return _Reader(source, max_depth).sections()
 
 
@@ -76,7 +76,7 @@ class _Reader:
         reader.read_all()
         if reader.hides_words:
             warnings.append(_WIKI_LABEL)
-        text: Part = AnchoredHeading(reader.paragraph, anchors) if anchors else reader.paragraph
+        text: Renderable = AnchoredHeading(reader.paragraph, anchors) if anchors else reader.paragraph
         yield Section(reader.builder.passages, partial(render, [before, text]), warnings)
         self._done = reader.done
 
@@ -100,7 +100,7 @@ def _hidden_words(copied: Iterable[Construct]) -> list[TranslationWarning]:
 
 
 def _block_contents(page: Page, max_depth: int) -> Iterator[tuple[Event, deque[Event]]]:
-    """Give the start of each block that has content, with its inline events or its lines of HTML."""
+    """Yield the start event of each block that has content, with its inline events or its lines of HTML."""
     content = deque[Event]()
     blocks = [Event("Start", "Document", None, 0, len(page.source))]
     for event in page.events():

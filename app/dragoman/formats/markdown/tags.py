@@ -21,13 +21,13 @@ from dragoman.formats.markdown.constructs import (
 
 
 def _braces(depth: int) -> str:
-    """The limit on nesting keeps a search linear where braces are never closed."""
+    """Return a pattern for nested braces. The limit on depth keeps a search linear where they are never closed."""
     inner = f"|{_braces(depth - 1)}" if depth > 1 else ""
     return rf"\{{(?:[^{{}}]++{inner})*+\}}"
 
 
 BRACES = _braces(8)
-# Each stops at the start of another, so that those which never end are not read again and again.
+# Each pattern stops at the start of another tag, so that tags which never end are not read again and again.
 SHORTCODE = r"\{\{[<%](?:(?!\{\{[<%]|[>%]\}\})(?s:.))*+[>%]\}\}"
 LIQUID_TAG = r"\{%(?:(?!\{%|%\}|\n\s*+\n)(?s:.))*+%\}"
 _VALUE = rf"""(?:"[^"]*+"|'[^']*+'|{BRACES}|[^\s"'<>{{}}]++)"""
@@ -46,13 +46,13 @@ _COMPONENT = regex.compile(r"[A-Z][\w.]*[a-z][\w.]*")  # <DIV> is HTML
 _EXPRESSION = regex.compile(r"""(?:[^"'{]++|"[^"]*+"|'[^']*+')*+\{""")
 _PARAMETER = regex.compile(rf"""(?<=\s)([\w-]++)=(?:(["'])((?:(?!\2)(?s:.))*+)\2|{BRACES})""")
 
-# What these enclose is not language.
+# These tags enclose code, and not language.
 _CODE_SHORTCODE = regex.compile(
     r"highlight|code(?:-?block|-toggle)?|mermaid|katex|math(?:jax)?|latex|plantuml|goat|chart|kbd|icon|comment|.+\.inline"
 )
 _CODE_COMPONENT = regex.compile(r"(?:Inline)?Code(?:Block)?|Mermaid|(?:Inline|Block)Math|SyntaxHighlighter")
 _CODE_PARAMETER = regex.compile(
-    r"\s(?:codelang|lang|language)=(?![\"']?(?:ar|de|en|es|fr|hi|it|ja|ko|la|nl|pt|ru|zh)\b)"  # a quotation's, say
+    r"\s(?:codelang|lang|language)=(?![\"']?(?:ar|de|en|es|fr|hi|it|ja|ko|la|nl|pt|ru|zh)\b)"  # not a human language
 )
 _LABELS = {"alt", "caption", "description", "header", "heading", "label", "placeholder", "summary", "title"}
 _TITLED_SHORTCODE = regex.compile(r"""\W++(?:tab|details|expand)\s++(?:name=)?"([^"]*+)\"""")
@@ -71,7 +71,7 @@ class TagReader:
         self._source = source
 
     def read(self, start: int, end: int) -> Construct | None:
-        """The construct that begins with the tag at this span, unless the tag is plain HTML."""
+        """Return the construct that begins with the tag at this span, or None if the tag is plain HTML."""
         raw = self._source[start:end]
         head = _START.match(raw)
         assert head
@@ -97,7 +97,7 @@ class TagReader:
 
     @cached_property
     def _closers(self) -> dict[tuple[str, str], list[int]]:
-        """Where each ends, by the tag's family and name."""
+        """The places where closing tags end, by the tag's family and name."""
         ends = defaultdict(list)
         for found in _CLOSER.finditer(self._source):
             ends[found["family"], found["name"]].append(found.end())
@@ -116,11 +116,11 @@ class TagReader:
         return bool(_CODE_COMPONENT.fullmatch(name)) or keeps_content(raw) or is_icon
 
     def _starts_block(self, start: int) -> bool:
-        """Between the rows of a table, a block would end the table."""
+        """Tell whether a tag here may start a block. Between the rows of a table it may not, as that would end it."""
         return bool(STARTS_LINE.match(self._source, start)) and not _UNDER_TABLE_ROW.match(self._source, start)
 
     def _single(self, start: int, end: int) -> Construct:
-        """It may have a line to itself only because the sentence around it is wrapped."""
+        """Return a block for a span that has its own lines and isn't within a wrapped sentence, or else a word."""
         source = self._source
         in_sentence = _LOWER_CASE_BELOW.match(source, end) or _SENTENCE_GOES_ON.match(source, start)
         has_lines = source.find("\n", start, end) >= 0
@@ -151,7 +151,7 @@ class TagReader:
                 yield Label(*found.span(3), quote=found[2])
 
     def _has_visible_words(self, start: int, end: int) -> bool:
-        """Only the site's own templates know whether a parameter is shown or looked up, so none is translated."""
+        """Tell whether a tag's parameters seem to be shown. Only the site's templates know, so none is translated."""
         if _PHRASE.search(self._source, start, end):
             return True
         title = _TITLED_SHORTCODE.match(self._source, start, end)

@@ -23,7 +23,7 @@ def encode(text: str) -> str:
 
 
 def string_paragraph(source: str, element: Element) -> Paragraph:
-    """It is one text, or runs with their own fonts. A guide to pronunciation may follow."""
+    """Read a string as a paragraph. It is one text, or runs with their own fonts. A pronunciation guide may follow."""
     content = [child for child in element.children if child.name in ("s:t", "s:r")]
     is_rich = any(child.name == "s:r" for child in content)
 
@@ -38,7 +38,7 @@ def string_paragraph(source: str, element: Element) -> Paragraph:
         Text(decode("".join(one.text for one in child.find_all("s:t"))), style(child.child("s:rPr")), [child.span])
         for child in content
     ]
-    # That guide is for the source's characters, so it goes with them.
+    # The pronunciation guide is for the source's characters, so it is replaced with them.
     replaced = [child for child in element.children if child.name in ("s:t", "s:r", "s:rPh")]
     span = (replaced[0].start, replaced[-1].end) if replaced else (element.content_start, element.content_start)
     return Paragraph(element, span, nodes, style(None), lambda text: xml_tree.escape(encode(text)))

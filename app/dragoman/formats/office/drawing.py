@@ -31,14 +31,14 @@ PART_TYPES = (
 
 _UNSEEN_ATTRIBUTES = re.compile(r'\s(?:lang|altLang|dirty|err|noProof|smtClean)="[^"]*+"')
 _RAISED = re.compile(r' baseline="[1-9]')
-# They are copies of a workbook's cells, from which the program would restore them.
+# A chart's names are copies of a workbook's cells, from which the program would restore them.
 _NAMES_KEPT = "a chart's series and categories keep their names"
 _CHART_DATA = {r"<(?:\w+:)?(?:v|pt idx=\"\d++\")>(?![^<]{0,30}?\dE)[^<]*?\p{L}{2}": _NAMES_KEPT}
 _TYPED_IN_DATA = {r"<(?:\w+:)?(?:strLit>|tx><(?:\w+:)?v>)": _NAMES_KEPT}
 
 
 def parts(package: Package, language: str, *, has_cells: bool) -> Iterator[Part]:
-    """Of charts, diagrams and shapes. A workbook's charts take their data from its cells."""
+    """Yield the parts of charts, diagrams and shapes. `has_cells` means a workbook, whose cells feed charts."""
     for name in package.parts_of_type(*PART_TYPES):
         text, place = package.text(name), PurePosixPath(name).stem
         yield Part("", "", left_alone(text, place, _TYPED_IN_DATA if has_cells else _CHART_DATA))
@@ -79,7 +79,7 @@ def _style(source: str, prefix: str, properties: Element | None, language: str) 
 
 
 def plain_paragraph(element: Element) -> Paragraph:
-    """An element that holds nothing but text, such as a comment."""
+    """Return a paragraph for an element that holds nothing but text, such as a comment."""
     bare = Style("", "", "")
     content = (element.content_start, element.content_end)
     return Paragraph(element, content, [Text(element.text, bare, [content])], bare, xml_tree.escape)

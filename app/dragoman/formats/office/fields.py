@@ -1,4 +1,4 @@
-"""What Word marks with a start and an end among a paragraph's runs: fields, bookmarks and the ranges of comments."""
+"""Word's fields, bookmarks and comment ranges, which it marks with a start and an end among a paragraph's runs."""
 
 import regex
 
@@ -6,9 +6,9 @@ from dragoman.formats.office.paragraph import Fixed, Group, Node, raw_of, text_o
 from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning, WarningCode
 
-FIELD_PARTS = ("w:fldChar", "w:instrText")
+FIELD_ELEMENTS = ("w:fldChar", "w:instrText")
 
-# These show words of the document. Any other field's result is computed, or is a name.
+# These fields show words of the document. Any other field's result is computed, or is a name.
 _SHOWS_PROSE = regex.compile(r"(?i)\s*+(?:HYPERLINK|REF|STYLEREF|TOC|FORMTEXT)\b")
 _LISTS_SOURCES = regex.compile(r"(?i)\s*+(?:ADDIN|BIBLIOGRAPHY|TOA|DATABASE)\b")
 _WORD = regex.compile(r"\p{L}{3}")
@@ -30,23 +30,23 @@ def field_node(instruction: str, field: Group, warnings: list[TranslationWarning
 
 
 def is_computed(paragraph: Element, open_fields: list[str]) -> bool:
-    """Whether a paragraph's words are the result of a field that spans several. It keeps `open_fields` up to date."""
+    """Tell whether a paragraph's words are the result of a field that spans several, and update `open_fields`."""
     at_start, lowest = list(open_fields), len(open_fields)
-    for part in paragraph.find_all(*FIELD_PARTS, skip=["w:txbxContent"]):
-        role = part.attributes.get("w:fldCharType")
+    for element in paragraph.find_all(*FIELD_ELEMENTS, skip=["w:txbxContent"]):
+        role = element.attributes.get("w:fldCharType")
         if role == "begin" and len(open_fields) < _MAX_NESTING:
             open_fields.append("")
         elif role == "end" and open_fields:
             open_fields.pop()
             lowest = min(lowest, len(open_fields))
         elif not role and open_fields:
-            open_fields[-1] = (open_fields[-1] + part.text)[:100]
+            open_fields[-1] = (open_fields[-1] + element.text)[:100]
     has_words = any(_WORD.search(text.text) for text in paragraph.find_all("w:t"))
     return has_words and any(_LISTS_SOURCES.match(code) for code in (*at_start, *open_fields[lowest:]))
 
 
 def fold_fields(nodes: list[Node], warnings: list[TranslationWarning]) -> list[Node]:
-    """Each field becomes one node. The parts of one that goes on into other paragraphs stay breaks, in their order."""
+    """Make each field one node. The elements of a field that goes on into other paragraphs stay breaks, in order."""
     folded: list[Node] = []
     begun: list[int] = []
     for node in nodes:
@@ -71,7 +71,7 @@ def _role(node: Node) -> str | None:
 
 
 def fold_ranges(nodes: list[Node]) -> list[Node]:
-    """So that a bookmark or a comment goes around the corresponding words."""
+    """Make each bookmark or comment range a group, so that it goes around the corresponding translated words."""
     folded: list[Node] = []
     begun: list[tuple[str, str | None, int]] = []  # the element's name, its id and its place
     for node in nodes:

@@ -1,4 +1,4 @@
-"""An Office file."""
+"""The `File` for Word, PowerPoint and Excel packages."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,7 +18,7 @@ _WORDS = regex.compile(
 )
 # Python gives every character of a text as many bytes as its widest needs. These begin the wide ones in UTF-8.
 _NEEDS_TWO_BYTES, _NEEDS_FOUR_BYTES = regex.compile(rb"[\xc4-\xef]"), regex.compile(rb"[\xf0-\xf4]")
-# So that only a few of the largest files are in memory at once. 64 MiB of XML in memory take half of the default
+# These costs keep all but a few of the largest files out of memory. 64 MiB of XML in memory take half of the default
 # queue, and more take three quarters, which leaves room for other callers.
 _XML_BYTES_PER_COST, _PACKED_BYTES_PER_COST, _MAX_XML_COST = 64, 128, 1_500_000
 _EMBEDDED = WarningCode.UNTRANSLATED.warning("an embedded document or object was left as it is")
@@ -26,7 +26,7 @@ _EMBEDDED = WarningCode.UNTRANSLATED.warning("an embedded document or object was
 
 class OfficeFile(File):
     def __init__(self, name: str, content: bytes, formats: Sequence[Format], named: Format | None) -> None:
-        """It is in one of `formats`, and must be in the `named` one."""
+        """Open a package, which must be in one of `formats`, and in the `named` format if there is one."""
         self.name = name
         with self.errors_named():
             self._package = package = Package(content)
@@ -62,7 +62,7 @@ class OfficeFile(File):
 
 
 def _memory_as_text(xml: bytes) -> int:
-    """At most."""
+    """Return the most bytes that this UTF-8 can take as a Python string."""
     if _NEEDS_FOUR_BYTES.search(xml, concurrent=True):
         return 4 * len(xml)
     return 2 * len(xml) if _NEEDS_TWO_BYTES.search(xml, concurrent=True) else len(xml)

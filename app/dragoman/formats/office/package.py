@@ -21,7 +21,7 @@ _MAX_UNPACKED_MIB, _MAX_XML_MIB = 512, 64
 _CHUNK_BYTES = 2**18
 _TYPES = "[Content_Types].xml"
 
-# Each has one name in the usual, "transitional" form of the standard, and another in the strict one.
+# Each namespace has one name in the usual, "transitional" form of the standard, and another in the strict one.
 _NAMESPACES = {
     "w:": ("wordprocessingml/2006/main", "wordprocessingml/main"),
     "a:": ("drawingml/2006/main", "drawingml/main"),
@@ -37,7 +37,7 @@ _LABELS = {
 
 
 def elements(name: str, text: str, wanted: Collection[str]) -> Iterator[Element]:
-    """Those of a part, named with the usual prefixes, and with "?:" in any other namespace."""
+    """Yield a part's wanted elements, named with the usual prefixes, or with "?:" in any other namespace."""
     try:
         yield from xml_tree.elements(text, wanted, _LABELS)
     except TooLargeError:
@@ -60,7 +60,7 @@ class Package:
         if _TYPES not in self._members:
             raise InputError("it is a zip archive, but no Word, PowerPoint or Excel file, and that is not supported")
         self._xml_read: dict[str, int] = {}
-        self.types = self._content_types()  # by part
+        self.types = self._content_types()  # each part's content type
 
     def _content_types(self) -> dict[str, str]:
         by_extension, by_name = {}, {}
@@ -74,17 +74,17 @@ class Package:
         }
 
     def parts_of_type(self, *endings: str) -> list[str]:
-        """Such as "wordprocessingml.header+xml"."""
+        """Name the parts whose content type has one of these endings, such as "wordprocessingml.header+xml"."""
         return [name for name, kind in self.types.items() if kind.endswith(endings)]
 
     def text(self, name: str) -> str:
         text = ""
         for chunk in self._text_chunks(name):
-            text += chunk  # which grows in place. Joining would need the part in memory twice
+            text += chunk  # the string grows in place, whereas joining would need the part in memory twice
         return text
 
     def utf8(self, name: str) -> bytes:
-        """The text, at its smallest."""
+        """Return a part's text as UTF-8, which can take much less memory than a string."""
         content = io.BytesIO()
         content.writelines(chunk.encode() for chunk in self._text_chunks(name))
         return content.getvalue()
@@ -105,7 +105,7 @@ class Package:
             yield from chunks
 
     def related(self, name: str) -> dict[str, str]:
-        """The parts that one refers to, by the id that it uses."""
+        """Return the names of the parts that a part refers to, by the id that it uses."""
         folder, base = posixpath.split(name)
         listing = posixpath.join(folder, "_rels", f"{base}.rels")
         found = elements(listing, self.text(listing), ["?:Relationship"]) if listing in self._members else ()
@@ -113,7 +113,7 @@ class Package:
         return {key: posixpath.normpath(posixpath.join("/", folder, path))[1:] for key, path in targets.items()}
 
     def repack(self, changed: Mapping[str, bytes]) -> bytes:
-        """With the same members, order and dates, so that the same translation gives the same bytes."""
+        """Write the archive with the same members, order and dates, so that one translation gives the same bytes."""
         output = io.BytesIO()
         with _damage_reported(), zipfile.ZipFile(output, "w") as archive:
             for name, member in self._members.items():
@@ -127,7 +127,7 @@ class Package:
 
 
 def _check_members(members: list[zipfile.ZipInfo]) -> None:
-    """zipfile stops at the size that a member declares, so the declared sizes can be trusted."""
+    """Refuse an archive that is too large or unreadable. Declared sizes can be trusted, since zipfile stops at them."""
     if len(members) > _MAX_MEMBERS:
         raise TooLargeError(f"it holds more than {_MAX_MEMBERS} files")
     if sum(member.file_size for member in members) > _MAX_UNPACKED_MIB * 2**20:
@@ -139,7 +139,7 @@ def _check_members(members: list[zipfile.ZipInfo]) -> None:
 
 
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Read at once, a member that lies about its size would be unpacked whole before that was noticed."""
+    """Read a member in chunks, or one that lies about its size would be unpacked whole before that was noticed."""
     with stream:
         while chunk := stream.read(_CHUNK_BYTES):
             yield chunk

@@ -1,7 +1,7 @@
-"""A paragraph as one text for translating, and its translation as runs again.
+"""Turning a paragraph into one text for translating, and its translation back into runs.
 
-Each program's reader describes a paragraph as nodes. The text that is made of them is in the syntax of
-text/readers/runs.py, and all markup in the result is the source's own: a translation is only ever escaped text.
+The modules for Word, PowerPoint and Excel describe a paragraph as nodes. The text that is made of them is in the syntax
+of `office.reader`. All markup in the result is the source's own: a translation is only ever escaped text.
 """
 
 import html
@@ -49,7 +49,7 @@ class Fixed(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A link, say. What is inside stays inside."""
+    """Markup around other nodes, such as a link. The nodes inside it stay inside it."""
 
     opener: Raw
     children: "Sequence[Node]"
@@ -75,10 +75,10 @@ def text_of(nodes: Sequence[Node]) -> str:
 
 
 def as_marks_within_words(nodes: Sequence[Node]) -> list[Node]:
-    """Formatting goes on whole words, so what is on a small part of one would spread.
+    """Stop formatting on a few characters of a word from spreading, since a translation formats whole words.
 
-    A raised number that follows a word is a reference, and only has a place. An ordinal's ending and a large first
-    letter lose their formatting.
+    A raised number that follows a word is a reference, and becomes a mark. An ordinal's ending and a large first letter
+    lose their formatting.
     """
     found = list(nodes)
     for index, (left, right) in enumerate(pairwise(nodes)):
@@ -106,7 +106,7 @@ def without_tags(translation: str) -> str:
 @dataclass
 class Paragraph:
     element: Element
-    content: Span  # what the nodes stand for. The paragraph's properties are before or after it
+    content: Span  # the span that the nodes stand for; the paragraph's properties are before or after it
     nodes: Sequence[Node]
     plain: Style  # for words that land where the source has none
     escape: Callable[[str], str] = xml_tree.escape
@@ -114,7 +114,7 @@ class Paragraph:
 
 
 def paragraph_slots(source: str, unit: Element, paragraphs: Sequence[Paragraph], place: str) -> Iterator[Slot]:
-    """One slot for an element with the paragraphs in it, since a text box's are inside another; or none."""
+    """Yield at most one slot for an element and all the paragraphs in it, since a text box's lie inside another."""
     warnings = [warning for paragraph in paragraphs for warning in paragraph.warnings]
     encoder = _Encoder(source, [paragraph for paragraph in paragraphs if LETTER.search(text_of(paragraph.nodes))])
     if encoder.texts or warnings:
@@ -131,18 +131,18 @@ class _Encoder:
         self.texts = [self._encode(paragraph.nodes) for paragraph in paragraphs]
 
     def _encode(self, nodes: Sequence[Node]) -> str:
-        parts = []
+        chunks = []
         for node in _with_formatting_as_groups([_whole_if_wordless(node) for node in nodes]):
             if isinstance(node, Text):
-                parts.append(html.escape(node.text, quote=False))
+                chunks.append(html.escape(node.text, quote=False))
                 continue
             number = len(self._tagged)
             self._tagged.append(node)
             if isinstance(node, Fixed):
-                parts.append(f"<{node.kind}{number}/>")
+                chunks.append(f"<{node.kind}{number}/>")
             else:
-                parts.append(f"<g{number}>{self._encode(node.children)}</g{number}>")
-        return "".join(parts)
+                chunks.append(f"<g{number}>{self._encode(node.children)}</g{number}>")
+        return "".join(chunks)
 
     def write(self, span: Span, translation: str) -> str:
         if _tags(translation) != _tags(_NEXT_PARAGRAPH.join(self.texts)):
@@ -151,18 +151,18 @@ class _Encoder:
         return self._copy([span])
 
     def _copy(self, raw: Raw) -> str:
-        """With the translations of any paragraphs in it."""
-        parts = []
+        """Copy raw XML, with the translations of any paragraphs in it."""
+        chunks = []
         for piece in raw:
             if isinstance(piece, str):
-                parts.append(piece)
+                chunks.append(piece)
                 continue
             done, end = piece
             while (index := bisect_left(self._starts, done)) < len(self._starts) and self._starts[index] < end:
-                parts += [self._source[done : self._starts[index]], self._write_paragraph(index)]
+                chunks += [self._source[done : self._starts[index]], self._write_paragraph(index)]
                 done = self._paragraphs[index].element.end
-            parts.append(self._source[done:end])
-        return "".join(parts)
+            chunks.append(self._source[done:end])
+        return "".join(chunks)
 
     def _write_paragraph(self, index: int) -> str:
         paragraph, translation = self._paragraphs[index], self._translations[index]
@@ -194,7 +194,7 @@ class _Encoder:
 
 
 def _whole_if_wordless(node: Node) -> Node:
-    """A linked picture is an object, and an empty bookmark is a mark."""
+    """Make a group without words one fixed node: a linked picture is an object, and an empty bookmark is a mark."""
     if not isinstance(node, Group) or text_of(node.children).strip():
         return node
     is_visible = any(not isinstance(child, Fixed) or child.kind != "m" for child in node.children)
@@ -206,7 +206,7 @@ def _tags(text: str) -> Counter[str]:
 
 
 def _main_style(nodes: Sequence[Node]) -> Style | None:
-    """That of the most text, leaving out what is in groups."""
+    """Return the style that has the most text, leaving out the text in groups."""
     styles, lengths = dict[str, Style](), Counter[str]()
     for node in nodes:
         if isinstance(node, Text):
@@ -216,10 +216,10 @@ def _main_style(nodes: Sequence[Node]) -> Style | None:
 
 
 def _with_formatting_as_groups(nodes: Sequence[Node]) -> Iterator[Node]:
-    """Each stretch that differs from the main style becomes one group, however many runs and marks it is cut into."""
+    """Make one group of each stretch that differs from the main style, however many runs and marks it is cut into."""
     main = _main_style(nodes)
     stretch: list[Node] = []  # from its first text, with the marks and single spaces that have followed
-    length, key = 0, ""  # up to its last text; and of its style
+    length, key = 0, ""  # the stretch's length up to its last text, and the key of its style
     for node in [*nodes, None]:
         is_space = isinstance(node, Text) and node.text == " "
         if isinstance(node, Text) and stretch and node.style.key == key:

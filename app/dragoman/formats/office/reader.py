@@ -1,4 +1,4 @@
-"""A paragraph of an Office file as passages. Its format writes it as escaped text, with a numbered tag for the rest.
+"""Reading an Office paragraph into passages. `office.paragraph` writes it as escaped text with numbered tags.
 
 <g1>words</g1>   formatting or a link
 <o2/>            an object, which stands in the sentence as a word does

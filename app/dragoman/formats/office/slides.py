@@ -27,12 +27,12 @@ def parts(package: Package, language: str) -> Iterator[Part]:
 
 
 def _places(package: Package) -> dict[str, str]:
-    """A slide's number is its place in the presentation's list, whatever its part is called."""
+    """Name the place of each slide and its notes and comments, by the slide's position in the presentation's list."""
     places = {}
     for main in package.parts_of_type(_MAIN):
         related = package.related(main)
-        for number, entry in enumerate(elements(main, package.text(main), ["p:sldId"]), 1):
-            if (slide := related.get(entry.attributes.get("r:id", ""))) and slide not in places:
+        for number, slide_id in enumerate(elements(main, package.text(main), ["p:sldId"]), 1):
+            if (slide := related.get(slide_id.attributes.get("r:id", ""))) and slide not in places:
                 places[slide] = f"slide {number}"
                 for other in package.related(slide).values():
                     if package.types.get(other, "").endswith((_NOTES, _COMMENTS, _MODERN_COMMENTS)):
@@ -41,7 +41,7 @@ def _places(package: Package) -> dict[str, str]:
 
 
 def _master_slots(name: str, text: str, place: str, language: str) -> Iterator[Slot]:
-    """What shows on the slides. A placeholder's "Click to edit" doesn't."""
+    """Yield slots for the text of a master that shows on the slides, but not for prompts such as "Click to edit"."""
     for shape in elements(name, text, ["p:sp", "a:tbl"]):
         if all(one.attributes.get("type") in ("ftr", "hdr") for one in shape.find_all("p:ph")):
             paragraphs = [drawing.paragraph(text, found, language) for found in shape.find_all("a:p")]

@@ -6,7 +6,14 @@ from pathlib import PurePosixPath
 
 from dragoman.formats.common.slots import Part, Slot, edit, notice
 from dragoman.formats.office import drawing
-from dragoman.formats.office.fields import FIELD_PARTS, RESULT_KEPT, field_node, fold_fields, fold_ranges, is_computed
+from dragoman.formats.office.fields import (
+    FIELD_ELEMENTS,
+    RESULT_KEPT,
+    field_node,
+    fold_fields,
+    fold_ranges,
+    is_computed,
+)
 from dragoman.formats.office.left_alone import left_alone
 from dragoman.formats.office.package import Package, elements
 from dragoman.formats.office.paragraph import (
@@ -34,7 +41,7 @@ PART_TYPES = (*_STORIES, _STYLES, _NUMBERING)
 _DELETED = ("w:del", "w:moveFrom")
 _CONTAINERS = {"w:hyperlink", "w:ins", "w:moveTo", "w:smartTag", "w:customXml", "w:dir", "w:bdo", "w:fldSimple"}
 _CHARACTERS = {"w:noBreakHyphen": "\u2011", "w:softHyphen": ""}
-_BREAKS = {"w:br", "w:cr", "w:tab", "w:ptab", *FIELD_PARTS}
+_BREAKS = {"w:br", "w:cr", "w:tab", "w:ptab", *FIELD_ELEMENTS}
 _OBJECTS = {"w:sym", "w:object", "w:ruby", "w:pgNum", "?:oMath", "?:oMathPara"}
 _STALE = {"w:proofErr", "w:lastRenderedPageBreak"}  # Word works these out again
 _UNSEEN_PROPERTIES = re.compile(r"<\w+:(?:lang|noProof|webHidden)\b[^<>]*+>|<\w+:rFonts \w+:hint=\"\w+\" ?/>")
@@ -68,7 +75,7 @@ def parts(package: Package, language: str) -> Iterator[Part]:
 def _story_slots(name: str, text: str, language: str) -> Iterator[Slot]:
     story = PurePosixPath(name).stem
     yield from left_alone(text, story, _LEFT_ALONE)
-    open_fields: list[str] = []  # the instructions of those that go on over paragraphs, such as a bibliography
+    open_fields: list[str] = []  # the instructions of fields that span paragraphs, such as a bibliography
     for number, unit in enumerate(elements(name, text, ["w:p"]), 1):
         place = f"{story}, paragraph {number}"
         if is_computed(unit, open_fields):
@@ -84,7 +91,7 @@ def _story_slots(name: str, text: str, language: str) -> Iterator[Slot]:
 
 
 def _language_tag(source: str, old: Element | None, prefix: str, language: str) -> str:
-    """Word has a language for each of three kinds of script."""
+    """Return a w:lang tag that names the language, in whichever of Word's three attributes suits its script."""
     writing = script(language)
     if writing in ("Hans", "Hant", "Jpan", "Kore"):
         attribute = "eastAsia"
@@ -100,10 +107,10 @@ def _is_hidden(run: Element) -> bool:
 
 
 def _cuts_a_field(element: Element) -> bool:
-    """Whether it is a container that holds only some of a field's parts, as a tracked insertion may."""
+    """Tell whether this is a container that holds only some of a field's elements, as a tracked insertion may."""
     if element.name not in (*_CONTAINERS, "w:sdt"):
         return False
-    roles = [part.attributes.get("w:fldCharType") for part in element.find_all(*FIELD_PARTS, skip=["w:txbxContent"])]
+    roles = [one.attributes.get("w:fldCharType") for one in element.find_all(*FIELD_ELEMENTS, skip=["w:txbxContent"])]
     return bool(roles) and (roles[0] != "begin" or roles[-1] != "end" or roles.count("begin") != roles.count("end"))
 
 
@@ -126,7 +133,7 @@ class _Reader:
         return Paragraph(element, (start, element.content_end), nodes, self._style(None), warnings=self._warnings)
 
     def _content(self, element: Element) -> tuple[int, list[Element]]:
-        """What follows an element's properties, and where that starts."""
+        """Return where an element's content starts, after its properties, and the children from there on."""
         first = element.children[0] if element.children else None
         if first and first.name.endswith(("Pr", "fldData")):
             return first.end, element.children[1:]
@@ -154,7 +161,7 @@ class _Reader:
         return fold_ranges(fold_fields(as_marks_within_words(nodes), self._warnings))
 
     def _opened(self, container: Element) -> Iterator[Node]:
-        """Its two ends as breaks, which keep their order, and so that of the field's parts."""
+        """Yield a container's content between two breaks, so that the field's elements keep their order."""
         inner = container.child("w:sdtContent") or container
         start, content = self._content(inner)
         yield Fixed("b", [(container.start, start)])

@@ -25,7 +25,7 @@ _MAIN, _SHEET, _STRINGS, _COMMENTS, _TABLE, _PIVOT = (
 _THREADS, _CHART_SHEET, _STYLES = "ms-excel.threadedcomments+xml", "chartsheet+xml", "spreadsheetml.styles+xml"
 PART_TYPES = (_MAIN, _SHEET, _CHART_SHEET, _STYLES, _STRINGS, _COMMENTS, _TABLE, _PIVOT, _THREADS)
 
-# Excel calls a file damaged if it has more characters in these.
+# Excel calls a file damaged if a cell, a header or a column's name has more characters than this.
 _MAX_CELL, _MAX_HEADER, _MAX_COLUMN_NAME = 32_767, 255, 255
 _SLICE_CHARACTERS = 2**19
 
@@ -59,12 +59,12 @@ class _Workbook:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._sheet_names: dict[str, str] = {}  # by part, also for the comments of a sheet
-        self._first_cells: dict[int, str] = {}  # by the number of a shared string
-        self._named: set[str] = set()  # in lower case, as Excel compares them
+        self._first_cells: dict[int, str] = {}  # the first cell that uses each shared string, by its number
+        self._named: set[str] = set()  # the texts that formulae and filters name, in lower case, as Excel ignores case
         # A table repeats the text of its headings, and Excel calls the file damaged if the two differ.
-        self._headings: dict[str, str | None] = {}  # with what each has become
+        self._headings: dict[str, str | None] = {}  # each heading, with its translation once it has one
         self._taken_headings: set[str] = set()
-        self._translations: dict[str, str] = {}  # of the cells that have been written
+        self._translations: dict[str, str] = {}  # by the source text of each cell that has been written
 
     def parts(self) -> Iterator[Part]:
         package = self._package
@@ -85,7 +85,10 @@ class _Workbook:
         yield Part("", "", [notice(0, PurePosixPath(name).stem, _PIVOT_KEPT) for name in package.parts_of_type(_PIVOT)])
 
     def _survey(self) -> Iterator[Slot]:
-        """Its slots are empty, and only let the caller pause."""
+        """Collect the sheets' names, the tables' headings and the texts that formulae name.
+
+        The slots are empty. One follows each slice of a sheet, so that `File.slots` can pause there.
+        """
         package, names, has_indirect = self._package, set[str](), False
         for main in package.parts_of_type(_MAIN):
             related = package.related(main)
@@ -106,7 +109,7 @@ class _Workbook:
             names |= set(_TABLE_NAME.findall(text) if package.types[name].endswith(_TABLE) else ())
             for column in elements(name, text, ["s:tableColumn"]) if package.types[name].endswith(_TABLE) else ():
                 self._headings |= dict.fromkeys(_labels(column).values())
-        if has_indirect:  # it takes a cell's text for the name of a sheet or a range, often with _ for a space
+        if has_indirect:  # INDIRECT takes a cell's text for the name of a sheet or a range, often with _ for a space
             self._named |= {spelling.casefold() for name in names for spelling in (name, name.replace("_", " "))}
         self._taken_headings = {heading.casefold() for heading in self._headings}
 
@@ -136,7 +139,7 @@ class _Workbook:
             yield from self._cell(text, element, f"{sheet}!{cell[1]}" if cell else sheet)
 
     def _shown_text(self, result: regex.Match[str]) -> Slot:
-        """A formula's last result is stored, and shown until it is worked out again. It may be another cell's text."""
+        """Return a slot for a formula's stored result, which shows until recalculated and may be a cell's text."""
 
         def write(nothing: str) -> str:
             translated = self._translations.get(cell_text.decode(html.unescape(result[1])))
@@ -147,7 +150,7 @@ class _Workbook:
     def _comments(self, name: str, text: str) -> Iterator[Slot]:
         for comment in elements(name, text, ["s:comment", "?:threadedComment"]):
             place = f"{self._sheet_name(name)}!{comment.attributes.get('ref', '')}, comment"
-            if comment.child("?:mentions"):  # by their places in the text
+            if comment.child("?:mentions"):  # mentions refer to places in the text
                 yield notice(comment.start, place, _MENTIONS)
                 continue
             for element in comment.find_all("s:text", "?:text"):
@@ -197,19 +200,19 @@ def _labels(column: Element) -> dict[str, str]:
     }
 
 
-def _slices(part: str) -> Iterator[Span]:
-    """Of whole rows, so that no search holds the interpreter for long."""
+def _slices(text: str) -> Iterator[Span]:
+    """Cut a sheet's text into spans of whole rows, so that no search holds the interpreter for long."""
     start = 0
-    while start < len(part):
-        end = part.find("row>", start + _SLICE_CHARACTERS) + 1 or len(part)
+    while start < len(text):
+        end = text.find("row>", start + _SLICE_CHARACTERS) + 1 or len(text)
         yield start, end
         start = end
 
 
-def _named_values(part: str, start: int, end: int) -> Iterator[str]:
-    """What formulae compare with, offer in a list, or call a table's column; and what filters and pivots pick."""
-    yield from map(html.unescape, _NAMED_VALUE.findall(part, start, end, concurrent=True))
-    for kind, formula in set(_FORMULA.findall(part, start, end, concurrent=True)):
+def _named_values(text: str, start: int, end: int) -> Iterator[str]:
+    """Yield the texts that formulae compare with, list or call a column, and those that filters and pivots pick."""
+    yield from map(html.unescape, _NAMED_VALUE.findall(text, start, end, concurrent=True))
+    for kind, formula in set(_FORMULA.findall(text, start, end, concurrent=True)):
         for literal, column in _LITERAL_OR_COLUMN.findall(html.unescape(formula)):
             value = literal.replace('""', '"').lstrip("=<>") or regex.sub("'(.)", r"\1", column)
             yield from map(str.strip, value.split(",")) if kind == "formula1" else [value]

@@ -1,4 +1,4 @@
-"""Plain text as passages."""
+"""Reading plain text into passages."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,13 +11,13 @@ _SECTION_CHARACTERS = 4000
 
 
 def plain_document(source: str) -> Document:
-    """A line break ends a sentence, so a long text can be cut at one."""
+    """Read text in which a line break ends a sentence, so that a long text can be cut into sections there."""
     for start, stop in pairwise([0, *_cuts(source), len(source)]):
         yield _section(Passage(source[start:stop]))
 
 
 def flowing_document(source: str) -> Document:
-    """For a caller who says that line breaks don't end sentences."""
+    """Read text as one passage, for a caller who says that line breaks don't end sentences."""
     yield _section(Passage(source, wrapped=True))
 
 
@@ -29,7 +29,7 @@ def _section(passage: Passage) -> Section:
 
 
 def _cuts(source: str) -> Iterator[int]:
-    """Starts of lines, but not within fenced code, which is the only masked span that has several."""
+    """Yield the line starts at which sections begin, avoiding fenced code, the only masked span with several lines."""
     fences = FENCED_CODE_BLOCK.finditer(source)
     fence_start = fence_end = 0
     cut = source.find("\n", _SECTION_CHARACTERS) + 1

@@ -1,4 +1,4 @@
-"""A text file as passages. A line that begins with `RUNS_ON` continues the one before; the rest is plain text."""
+"""Reading a text file into passages. A line that begins with `RUNS_ON` continues the one before."""
 
 import regex
 
@@ -12,7 +12,7 @@ MARGIN = " \t>"  # indentation, and the marks of a quoted e-mail
 
 _LINE = regex.compile(rf"(?P<margin>{RUNS_ON}?[{MARGIN}]*+)(?P<text>[^\r\n]*+)(?P<end>[\r\n]++(?={RUNS_ON}))?")
 _LINE_START = regex.compile(r"(?r)[^\r\n]*+[\r\n]++")
-# The characters on either side of a line break that stands for no space.
+# This matches the characters on either side of a line break that doesn't stand for a space.
 _TOUCHING = regex.compile(rf"\p{{L}}-\w|.?[{UNSPACED}，、][{UNSPACED}]")
 
 

@@ -1,5 +1,8 @@
-"""SRT and WebVTT. The libraries say what each cue's text and timings are. They would rewrite timings and numbers on
-saving, so the text is found again in the source, by its lines."""
+"""Finding the slots of SRT and WebVTT files.
+
+The libraries say what each cue's text and timings are. They would rewrite timings and numbers on saving, so the text is
+found again in the source, by its lines.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,7 +15,7 @@ import webvtt
 from dragoman.errors import InputError
 from dragoman.formats.common.joined_lines import RUNS_ON
 from dragoman.formats.common.slots import Slot
-from dragoman.formats.subtitles.cue_runs import Cue, cue_runs
+from dragoman.formats.subtitles.cue_groups import Cue, cue_groups
 from dragoman.text.document import Span
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")  # CR CR LF comes of converting line ends twice
@@ -24,14 +27,14 @@ class _Line(NamedTuple):
     number: int
     start: int
     end: int
-    tidy: str  # for the library: without the long runs of digits or spaces that make its patterns slow
+    tidy: str  # the line for the library, without the long stretches of digits or spaces that slow its patterns
     after_blank: bool
 
 
 class _Parsed(NamedTuple):
     start: float  # seconds
     end: float
-    lines: int  # of text
+    lines: int  # how many lines of text the cue has
 
 
 def srt_slots(source: str) -> Iterator[Slot]:
@@ -60,7 +63,7 @@ def _begins_block(lines: list[_Line], index: int) -> bool:
 
 
 def _lines(source: str) -> list[_Line]:
-    """Those that aren't blank."""
+    """Return the lines that aren't blank."""
     lines, blank = [], False
     for number, found in enumerate(_LINE.finditer(source), 1):
         if tidy := re.sub(r"\d{10,}", "0", " ".join(found[1].replace("\ufeff", "").split())):
@@ -70,7 +73,7 @@ def _lines(source: str) -> list[_Line]:
 
 
 def _cues(lines: list[_Line], parse: Callable[[list[_Line]], list[_Parsed]]) -> list[tuple[Span, _Parsed]]:
-    """Those that have text, each with the span of it."""
+    """Return the cues that have text, each with the span of that text in the source."""
     timings = [index for index, line in enumerate(lines) if _TIMING.match(line.tidy)]
     parsed = parse(lines)
     if len(parsed) != len(timings):
@@ -85,11 +88,11 @@ def _cues(lines: list[_Line], parse: Callable[[list[_Line]], list[_Parsed]]) -> 
 
 
 def _slots(source: str, cues: list[tuple[Span, _Parsed]]) -> Iterator[Slot]:
-    """One for each cue, or for each run of cues that share a sentence."""
-    for run in cue_runs([Cue(source[slice(*span)], cue.start, cue.end) for span, cue in cues]):
-        spans = [cues[index][0] for index in run]
+    """Yield a slot for each cue, or for each group of cues that share a sentence."""
+    for group in cue_groups([Cue(source[slice(*span)], cue.start, cue.end) for span, cue in cues]):
+        spans = [cues[index][0] for index in group]
         text = RUNS_ON.join(source[start:end] for start, end in spans)
-        yield Slot(spans[0][0], spans[-1][1], text, partial(_write_run, source, spans))
+        yield Slot(spans[0][0], spans[-1][1], text, partial(_write_group, source, spans))
 
 
 def _parse_srt(lines: list[_Line]) -> list[_Parsed]:
@@ -123,17 +126,17 @@ def _seconds(time: webvtt.models.Timestamp) -> float:
     return float(time.in_seconds() + time.milliseconds / 1000)
 
 
-def _write_run(source: str, spans: list[Span], translation: str) -> str:
-    """The numbers and timings between the cues are copied."""
-    parts, done = [], spans[0][0]
+def _write_group(source: str, spans: list[Span], translation: str) -> str:
+    """Write a group's translation into its cues, copying the numbers and timings between them."""
+    chunks, done = [], spans[0][0]
     for (start, end), share in zip(spans, translation.split(RUNS_ON), strict=True):
-        parts += [source[done:start], _write(source[start:end], share)]
+        chunks += [source[done:start], _write(source[start:end], share)]
         done = end
-    return "".join(parts)
+    return "".join(chunks)
 
 
 def _write(text: str, translation: str) -> str:
-    """A blank line would end the cue, and an arrow would begin another."""
+    """Remove any new blank line, which would end the cue, and shorten any new arrow, which would begin another."""
     if not re.search(r"\n\s*\n", text):
         translation = re.sub(r"((?>\r{0,2}\n|\r))\s*[\r\n]", r"\1", translation).strip("\r\n")
     return translation if "-->" in text else re.sub(r"(?<!-)-++>", "->", translation)

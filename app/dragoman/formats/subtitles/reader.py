@@ -1,4 +1,4 @@
-"""The text of a subtitle cue as passages; or of several, with `RUNS_ON` between them, where a sentence runs on."""
+"""Reading the text of a cue into passages. Cues that share a sentence come together, with `RUNS_ON` between them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,7 +16,7 @@ _SKIP_PATH = r"(?<!\w)[C-Z]:\\(?!N(?![a-z]))[\w.\\-]++(*SKIP)(*FAIL)"  # C:\User
 _LINE_BREAK = regex.compile(rf"([\r\n]++|\\[Nn]|<(?i:br) ?/?>)|(?:{_TAG})(*SKIP)(*FAIL)|{_SKIP_PATH}")
 _INLINE = regex.compile(rf"{_TAG}|\\h|{_SKIP_PATH}")
 _TAG_NAME = regex.compile(r"<(?P<end>/)?(?P<name>[A-Za-z]++)")
-# What the passage has for \h. A no-break space would be lost wherever the words beside it part; this never is.
+# The passage has this for \h, since a no-break space would be lost wherever the words beside it are separated.
 _HARD_SPACE = "\v"
 
 _PADDING = r"\s|\\h|&nbsp;"
@@ -25,7 +25,7 @@ _ELLIPSIS = r"\.\.\.?|…"
 _BLANK = regex.compile(rf"(?:{_TAG}|{_PADDING})*+")
 _NEW_SPEAKER = regex.compile(rf"(?:{_TAG}|{_PADDING})*+(?:{_SPEAKER_MARK})")
 _VOICE = regex.compile(r"\s*+<v[ .]")
-# A line's margins, which stay where they are. Between two cues they take in the marks that say "to be continued".
+# These match a line's margins, which stay in place. Between two cues they include the marks for "to be continued".
 _LEFT = regex.compile(rf"(?:(?:{_TAG})*+(?:{_PADDING}|{_SPEAKER_MARK}))*+")
 _LEFT_CONTINUED = regex.compile(rf"(?:(?:{_TAG})*+(?:{_PADDING}|{_SPEAKER_MARK}|{_ELLIPSIS}))*+")
 _RIGHT = regex.compile(rf"(?r)(?:(?:{_PADDING})(?:{_TAG})*+)*+")
@@ -47,7 +47,7 @@ def _with_hard_spaces(section: Section) -> Section:
 
 
 def _sections(text: str, max_depth: int, spelling: Callable[[], Spelling]) -> Document:
-    """All the lines are one passage, unless a dash or a voice tag says that another speaker begins."""
+    """Join all the lines into one passage, unless a dash or a voice tag says that another speaker begins."""
     joined, cues = JoinedLines(spelling()), text.split(RUNS_ON)
     for number, cue in enumerate(cues):
         if number:
@@ -74,15 +74,15 @@ def _sections(text: str, max_depth: int, spelling: Callable[[], Spelling]) -> Do
 
 
 def shown_lines(cue: str) -> list[str]:
-    """What a viewer reads: the lines that aren't blank, without their tags."""
+    """Return what a viewer reads: the lines that aren't blank, without their tags."""
     lines = (_INLINE.sub(lambda found: " " if found[0] == r"\h" else "", line) for line, _ in _lines(cue))
     return [shown for line in lines if (shown := line.replace("&nbsp;", " ").strip())]
 
 
 def _lines(cue: str) -> Iterator[tuple[str, str]]:
-    """Each with the break that ends it."""
-    parts = [*_LINE_BREAK.split(cue), ""]
-    return zip(parts[::2], parts[1::2], strict=True)
+    """Yield a cue's lines, each with the break that ends it."""
+    chunks = [*_LINE_BREAK.split(cue), ""]
+    return zip(chunks[::2], chunks[1::2], strict=True)
 
 
 def _match(margin: regex.Pattern[str], line: str, start: int = 0) -> regex.Match[str]:

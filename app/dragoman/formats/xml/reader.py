@@ -1,4 +1,4 @@
-"""XML as passages. Clients send fragments, with entities that nothing declares, and a real parser refuses those."""
+"""Reading XML into passages. A real parser would refuse the fragments and undeclared entities that clients send."""
 
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from dragoman.fibers import paced
 from dragoman.formats.common.entities import Entities
 from dragoman.formats.common.markup import (
     NO_RULES,
-    SECTION_PARTS,
+    SECTION_MARKUP_ITEMS,
     DocumentBuilder,
     Markup,
     Run,
@@ -35,8 +35,8 @@ _MARKUP = regex.compile(
 class _Element:
     name: str
     parent: "_Element | None"
-    end: int | None = None  # in the source
-    has_text: bool = False  # of its own, not in a child
+    end: int | None = None  # where it ends in the source
+    has_text: bool = False  # it has text of its own, outside its children
     inline: bool = False
     tag: Tag[Markup] | None = None
 
@@ -49,13 +49,13 @@ class _CharacterData(Spelling):
 def xml_document(
     source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRules = NO_RULES, *, outline: bool = True
 ) -> Document:
-    """With `outline`, an element ends a sentence unless it has text beside it. Without, only `rules` make it do so."""
+    """Read XML. With `outline`, an element ends a sentence unless it has text beside it; without, only by `rules`."""
     builder, done = DocumentBuilder(partial(Entities, strict=True)), 0
     kept, splitting, inline = map(frozenset, rules)
     elements = _find_elements(source, max_depth)
     for found in paced(_MARKUP.finditer(source)):
         element = elements.popleft()
-        if len(builder.parts) >= SECTION_PARTS:
+        if len(builder.markup) >= SECTION_MARKUP_ITEMS:
             yield builder.take_finished()
         if found.start() < done:  # inside a kept element
             continue
@@ -86,7 +86,7 @@ def xml_document(
 
 
 def _find_elements(source: str, max_depth: int) -> deque[_Element | None]:
-    """The element of each piece of markup, if it has one. It is a first pass, since what follows a tag matters too."""
+    """Find the element, if any, of each match of `_MARKUP`. This is a first pass, since what follows a tag matters."""
     opened, names = [_Element("", None)], Counter[str]()
     elements, done = deque[_Element | None](), 0
     for found in paced(_MARKUP.finditer(source)):

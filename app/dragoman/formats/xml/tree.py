@@ -20,14 +20,14 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 @dataclass(eq=False, slots=True)
 class Element:
     name: str  # with the caller's label for its namespace, whatever prefix the file has
-    prefix: str  # the file's, with its colon
-    attributes: dict[str, str]  # named likewise
+    prefix: str  # the file's own prefix, with its colon
+    attributes: dict[str, str]  # their names are labelled as `name` is
     start: int
     content_start: int
     content_end: int = 0
     end: int = 0
     children: list["Element"] = field(default_factory=list)
-    text: str = ""  # its own, with references resolved
+    text: str = ""  # the text before its first child, with references resolved
 
     @property
     def span(self) -> Span:
@@ -37,7 +37,7 @@ class Element:
         return next((child for child in self.children if child.name == name), None)
 
     def find_all(self, *names: str, skip: Collection[str] = ()) -> Iterator["Element"]:
-        """Itself and its descendants of these names, in order, but none within an element named in `skip`."""
+        """Yield this element and its descendants, in order, if named in `names`. Don't enter those in `skip`."""
         waiting = [self]
         while waiting:
             element = waiting.pop()
@@ -48,9 +48,9 @@ class Element:
 
 
 def elements(source: str, names: Collection[str], labels: Mapping[str, str] | None = None) -> Iterator[Element]:
-    """The outermost elements of these names, each as soon as it has been read. Only they take memory.
+    """Yield the outermost elements with these names, each as soon as it has been read. No others are kept in memory.
 
-    `labels` are for namespaces, such as "w:". Those of any other have the label "?:", or none if no label is given.
+    `labels` maps namespaces to labels such as "w:". Any other namespace has the label "?:", or none without `labels`.
     """
     return _Parser(source, names, labels).parse()
 
@@ -122,7 +122,7 @@ class _Parser:
         return self._known_names[raw]
 
     def _place(self) -> int:
-        """Of the present event, in characters. The parser counts bytes."""
+        """Return the place of the current event in characters. The parser counts bytes."""
         while (byte_count := self._expat.CurrentByteIndex - self._byte) > 0:
             ahead = self._source[self._character : self._character + min(byte_count, _CHUNK_CHARACTERS)]
             passed = ahead.encode()[:byte_count]
@@ -141,12 +141,12 @@ def charset_spans(source: str) -> list[Span]:
 
 
 def escape(text: str) -> str:
-    """As content. XML has no way to write most control characters."""
+    """Escape text as an element's content. Most control characters are dropped, since XML can't hold them."""
     return saxutils.escape(_FORBIDDEN.sub("", text), {"\r": "&#13;"})
 
 
 def with_attribute(start_tag: str, name: str, value: str | None) -> str:
-    """The tag with this attribute set, or with None removed. `name` is as the file spells it."""
+    """Return the tag with an attribute set, or removed if `value` is None. `name` is as the file spells it."""
     spelt = "" if value is None else f" {name}={_quoted(value)}"
     for found in _ATTRIBUTE.finditer(start_tag):
         if found[1] == name:
@@ -157,7 +157,7 @@ def with_attribute(start_tag: str, name: str, value: str | None) -> str:
 
 
 def with_namespaces(root_tag: str, other: str) -> str:
-    """With the prefixes that another document declares, so that its elements can be copied in."""
+    """Add to a root tag the prefixes that another document declares, so that its elements can be copied in."""
     for name, value in dict.fromkeys(re.findall(r"""\s(xmlns:[\w.-]++)=["']([^"'<>]*+)""", other)):
         if f"{name}=" not in root_tag:
             root_tag = with_attribute(root_tag, name, saxutils.unescape(value))

@@ -24,7 +24,7 @@ _SENTENCE = regex.compile(r"(?<!\.)\.\s*+\Z|\A\s*+(?:\S++\s++){8}\S")
 _NAME = regex.compile(r"(?<!\p{L})[&_~]\p{Ll}{2}")
 _SYNTAX = regex.compile(r"<[^<>]*+>|\]\([^()]*+\)|[:$%]\w++")
 _LETTER = regex.compile(rf"(?V1)[\p{{L}}--[{UNSPACED}\p{{Hangul}}]]")
-_UNTYPED = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")  # these take more than one key
+_UNTYPED = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")  # these characters take more than one key to type
 _ENDING = regex.compile(r"[.…:：\s]*+\Z", regex.REVERSE)
 
 
@@ -32,10 +32,10 @@ class Accelerator(NamedTuple):
     mark: str
     label: str  # without the mark
     place: int  # of the marked letter in the label
-    suffix: str = ""  # in the place of all that: "(&O)", which is in no word
+    suffix: str = ""  # an accelerator outside any word, such as "(&O)", in which case `mark` and `place` are unused
 
     def put_on(self, translation: str) -> str:
-        """The same letter if there is one, and at the start of a word if possible."""
+        """Mark a letter of the translation: the same letter if there is one, and at the start of a word if possible."""
         if self.suffix:
             cut = _ending_start(translation)
             return translation[:cut] + self.suffix + translation[cut:]
@@ -69,16 +69,16 @@ def find_accelerator(message: str) -> Accelerator | None:
     for mark in _MARK.finditer(message):
         label = message[: mark.start()] + message[mark.end() :]
         kept = _kept_places(label)
-        # A second one would close _emphasis_ or ~struck words~.
-        is_paired = mark[0] != "&" and any(place not in kept for place, one in enumerate(label) if one == mark[0])
+        # A second mark would close _emphasis_ or ~struck words~.
+        has_closer = mark[0] != "&" and any(place not in kept for place, one in enumerate(label) if one == mark[0])
         is_name = _NAME.match(message, mark.start()) and _SENTENCE.search(message)
-        if mark.start() not in kept and not is_paired and not is_name:
+        if mark.start() not in kept and not has_closer and not is_name:
             found.append(Accelerator(mark[0], label, mark.start()))
     return found[0] if len(found) == 1 else None
 
 
 def may_have_accelerator(message: str) -> bool:
-    """Whether a label has what can't be told from an identifier."""
+    """Tell whether a label has a word with an underscore, which may be an accelerator or belong to an identifier."""
     return len(message) <= _MAX_LABEL and bool(_DOUBTFUL.fullmatch(message))
 
 

@@ -11,7 +11,7 @@ _TOKEN = regex.compile(
     r"|\{\s*+[\w.]{1,80}+\s*+,\s*+(?P<kind>plural|selectordinal)\s*+,(?:\s*+offset:\s*+\d++)?|[{}]"
 )
 _SELECTOR = regex.compile(r"(?P<space>\s*+)(?:(?P<name>=?[\w.]++)(?P<gap>\s*+)\{|\})")
-_MAX_NESTING = 2  # of plural arguments that are adapted. Each may make a message six times as long
+_MAX_NESTING = 2  # plural arguments are adapted to this depth, since each may make a message six times as long
 _MAX_DEPTH = 40
 
 
@@ -21,7 +21,7 @@ class _MalformedError(Exception):
 
 class _Branch(NamedTuple):
     space: str  # before its selector
-    gap: str  # after that
+    gap: str  # the space after its selector
     text: str
 
 
@@ -36,24 +36,24 @@ def with_target_forms(message: str, target: str) -> str:
 
 
 def _message(source: str, start: int, target: str, nesting: int, depth: int) -> tuple[str, int]:
-    """Up to the brace that closes it, and where that is."""
+    """Adapt a message up to the brace that closes it. Return its text and the place of that brace."""
     if depth > _MAX_DEPTH:
         raise _MalformedError
-    parts, done = [], start
+    chunks, done = [], start
     while (token := _TOKEN.search(source, done)) and token[0] != "}":
-        parts.append(source[done : token.end()])
+        chunks.append(source[done : token.end()])
         done = token.end()
         if token["kind"]:
             text, done = _branches(source, done, token["kind"], target, nesting + 1, depth + 1)
-            parts.append(text)
+            chunks.append(text)
         elif token[0] == "{":
             text, done = _message(source, done, target, nesting, depth + 1)
-            parts.append(text + "}")
+            chunks.append(text + "}")
             done += 1
     if depth and not token:
         raise _MalformedError
     end = token.start() if token else len(source)
-    return "".join(parts) + source[done:end], end
+    return "".join(chunks) + source[done:end], end
 
 
 def _branches(source: str, start: int, kind: str, target: str, nesting: int, depth: int) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""A program's message as passages: text with placeholders, marks around words, and choices between branches."""
+"""Reading a program's message into passages: text with placeholders, marks around words, and choices of branches."""
 
 from dataclasses import replace
 from enum import Enum, auto
@@ -40,7 +40,7 @@ class _MalformedError(Exception):
 
 
 class _Within(Enum):
-    MESSAGE = auto()  # a bar parts plural forms
+    MESSAGE = auto()  # the whole message, in which a bar separates plural forms
     BRACES = auto()  # a branch that a brace ends, and in which a bar is text
     BARS = auto()  # a branch that a bar or a brace ends
 
@@ -53,7 +53,7 @@ class _Enclosure(NamedTuple):
 
 class _Reader:
     def __init__(self, source: str, max_depth: int, *, choices: bool) -> None:
-        """Without `choices`, what looks like one is text."""
+        """Prepare to read a message. Without `choices`, anything that looks like a choice is read as text."""
         self._source, self._max_depth, self._reads_choices = source, max_depth, choices
         self.is_icu = choices and bool(syntax.ICU_CHOICE.search(source))
         self._tokens = syntax.ICU_TOKEN if self.is_icu else syntax.TOKEN
@@ -63,24 +63,24 @@ class _Reader:
 
     def section(self) -> Section:
         first_range = self._form_range() if "|" in self._source else ""
-        parts = self._message(0, _Within.MESSAGE, counted=False)
-        self._builder.add_fixed([first_range, *parts])
+        markup = self._message(0, _Within.MESSAGE, counted=False)
+        self._builder.add_fixed([first_range, *markup])
         return self._builder.take_all()
 
     def _message(self, depth: int, within: _Within, *, counted: bool) -> Markup:
-        """Read to the end, or to what ends a branch. Where it is `counted`, # is the number."""
-        parts, run = Markup(), _new_run()
+        """Read to the end of the message or of a branch. If `counted`, # stands for the number."""
+        markup, run = Markup(), _new_run()
         tags, enclosures = OpenTags(self._max_depth), list[_Enclosure]()
         while found := self._next_token(run, enclosures):
             pause()
             if (found["brace"] and depth) or (found["bar"] and within is _Within.BARS):
                 self._done = found.start()
-                return [*parts, self._builder.register(run)]
+                return [*markup, self._builder.register(run)]
             if found["brace"] and self.is_icu:
                 raise _MalformedError
             is_next_form = found["bar"] and within is _Within.MESSAGE
             if is_next_form or (found["name"] or "").lower() in _LINE_TAGS:
-                parts += [self._builder.register(run), found[0], self._form_range() if is_next_form else ""]
+                markup += [self._builder.register(run), found[0], self._form_range() if is_next_form else ""]
                 run = _new_run()
             elif found["name"]:
                 self._add_tag(found, run, tags)
@@ -97,10 +97,10 @@ class _Reader:
                 run.spelling.add(found[0])
         if depth:
             raise _MalformedError
-        return [*parts, self._builder.register(run)]
+        return [*markup, self._builder.register(run)]
 
     def _next_token(self, run: Run, enclosures: list[_Enclosure]) -> regex.Match[str] | None:
-        """Add the text before it to the run, and close the enclosures that end there."""
+        """Find the next token, add the text before it to the run, and close the enclosures that end on the way."""
         source = self._source
         while True:
             while enclosures and enclosures[-1].closer_start < self._done:  # a choice has taken its closing mark
@@ -128,7 +128,7 @@ class _Reader:
             tags.start(run, name, found[0])
 
     def _choice(self, head: regex.Match[str], depth: int, counted: bool) -> Markup | None:
-        """Each branch is a passage of its own, and the whole stands in its sentence as a word does."""
+        """Read a choice, if one begins here. Each branch is a passage, and the whole acts as a word in its sentence."""
         if head["icu_choice"]:
             branch, within, counted = syntax.ICU_BRANCH, _Within.BRACES, counted or head["kind"] != "select"
         elif self._reads_choices and (head["wiki_choice"] or head["range_choice"]):
@@ -189,7 +189,10 @@ def message_document(source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> Documen
 
 
 def _without_new_quoting(message: str, source: str, *, is_icu: bool) -> str:
-    """To ICU, the apostrophe of l'{name} begins a quotation. A curly one is right whether the message is ICU or not."""
+    """Respell a new apostrophe before syntax, as in l'{name}, where ICU would begin a quotation.
+
+    It is doubled in a message known to be ICU. In any other it is made curly, which is right either way.
+    """
 
     def kind(found: regex.Match[str]) -> tuple[str, str]:
         return found["word"], found["syntax"]

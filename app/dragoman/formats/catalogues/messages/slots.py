@@ -1,4 +1,4 @@
-"""What a message needs on its way to the reader and back, whichever format holds it."""
+"""Preparing a message's slot for the reader, and checking its translation, whichever format holds it."""
 
 from collections.abc import Callable
 from itertools import count
@@ -17,7 +17,7 @@ _MAX_DIRECTIVES = 999
 
 
 def message_slot(slot: Slot, target: str | None, *, positional: bool) -> Slot:
-    """With the plural forms of any target, and its printf directives guarded.
+    """Return the slot with the plural forms of the target, if one is given, and with its printf directives guarded.
 
     `positional` says that the program takes numbered directives, such as %2$s.
     """
@@ -46,7 +46,7 @@ def message_slot(slot: Slot, target: str | None, *, positional: bool) -> Slot:
 
 
 def _without_new_directives(source: str, write: Callable[[str], str]) -> Callable[[str], str]:
-    """A model may write "5 %" for "5 percent", and printf would take that for a directive."""
+    """Make `write` refuse a new per cent sign, as in "5 %" for "5 percent", which printf would take for a directive."""
 
     def checked(translation: str) -> str:
         if translation.count("%") > source.count("%"):
@@ -57,7 +57,7 @@ def _without_new_directives(source: str, write: Callable[[str], str]) -> Callabl
 
 
 def other_language(declared: str, target: str) -> list[Slot]:
-    """A warning, if a file says that its translations are in another language than the target."""
+    """Return a slot with a warning, if a file says that its translations are in another language than the target."""
     code = canonical(declared.partition("@")[0].partition(".")[0])  # sr@latin, de_DE.UTF-8
     if not code or matches(code, [target]):
         return []

@@ -7,7 +7,7 @@ import regex
 
 from dragoman.text.masking.protect import BRACED_PLACEHOLDER, CODE, LINK, PRINTF
 
-# Whole messages that are no language.
+# These match whole messages that are not language.
 
 _SETTING = (
     r"(?i:ltr|rtl|utf-?8)|default:\w++|true|false|null"  # GTK has default:LTR
@@ -19,14 +19,14 @@ _DATE_FIELD = (
     r"(?:(?<=ss|SS|mm)(?:Z++|X++))?)(?![A-Za-z])"  # a zone may touch the time
 )
 _DATE_LITERAL = r"(?P<literal>\[[^\[\]]{1,20}+\]|'[^']{1,20}+'|''?)"
-# MM/DD/YYYY, h:mm A, MMMM D [at] LT. Single letters are one only with a separator between two: M/d.
+# Examples are MM/DD/YYYY, h:mm A and MMMM D [at] LT. Single letters count only around a separator, as in M/d.
 _DATE_PATTERN = (
     r"(?=.{0,60}?(?:\b(?P<twice>[A-Za-z])(?P=twice)|[Mdyh][/.:-][Mdym]))"
     rf"(?:(?:{_DATE_FIELD}|{_DATE_LITERAL})[-–·/.:,() ]{{0,3}}+|(?<=D|d)T){{1,20}}+"
 )
 NO_LANGUAGE = regex.compile(rf"{_SETTING}|{_DATE_PATTERN}")
 
-# Enclosures: marks around words. Each pattern matches the opening one, and looks ahead to the closing one.
+# Enclosures are marks around words. Each pattern matches the opening mark, and looks ahead to the closing one.
 
 _WORDS = r"[^\[\]\n]{1,500}+"
 _TARGET = r"\((?:[^()\s]{1,500}+|\([^()\s]{0,200}+\)){1,9}+(?: \"[^\"\n]{0,200}+\")?\)"
@@ -47,7 +47,7 @@ _ENCLOSURES = [
     r"\A<(?=\p{L}{4,40}+(?P<closer>>)\Z)",
 ]
 
-# What stands in a sentence as a word does.
+# Placeholders act as words in their sentence.
 
 _PLACEHOLDERS = [
     r"\$\d{1,2}+(?![.,]?\d)",  # $1, but not $1.99
@@ -63,7 +63,7 @@ _PLACEHOLDERS = [
 _TAG = r"<(?P<end>/)?(?P<name>\w[\w:.-]{0,40}+)(?:\s[^<>]{0,500}+|/)?>"
 TAG = regex.compile(_TAG)
 
-# Choices between branches: how each begins, and what comes before each of its branches or ends it.
+# Each kind of choice has a pattern for its start, and one for what comes before each of its branches or ends it.
 
 _ICU_CHOICE = r"\{\s*+[\w.]{1,80}+\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
 ICU_CHOICE = regex.compile(_ICU_CHOICE)
@@ -72,7 +72,7 @@ _WIKI_CHOICE = r"\{\{(?i:plural|gender):[^{}|]{0,80}+(?=\|)"  # {{PLURAL:$1|one 
 WIKI_BRANCH = regex.compile(r"(?P<opens>\|)(?:\d{1,9}=)?|\}\}")
 _RANGE_CHOICE = r"\{\s*+\w{1,80}+\s*+,\s*+choice\s*+,"  # {0,choice,0#no files|1<{0} files}
 RANGE_BRANCH = regex.compile(r"(?P<opens>\|?\s*+-?(?:[\d.]++|∞)[#<≤])|\}")
-# Before a plural form between bars, as Laravel and Symfony have them: {0}, [2,*], ]1,Inf[, one:
+# Laravel and Symfony put these before a plural form between bars: {0}, [2,*], ]1,Inf[, one:
 _BOUND = r"(?:[-+]?(?:\d{1,9}|Inf)|\*)"
 FORM_RANGE = regex.compile(
     rf"\s*+(?:\{{\d{{1,9}}(?:, ?\d{{1,9}}){{0,20}}\}}|[\[\]]{_BOUND}, ?{_BOUND}[\[\]]"

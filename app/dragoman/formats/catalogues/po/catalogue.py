@@ -17,7 +17,7 @@ from dragoman.languages import canonical, language_only
 
 is_bilingual = True
 
-# A translator's comment, since msgmerge keeps those, and replaces all others with the template's.
+# The mark is a translator's comment, since msgmerge keeps those, and replaces all others with the template's.
 _MARK = "# Machine translation by Dragoman"
 _POSITIONAL = {f"{name}-format" for name in ("c", "objc", "php", "perl", "ruby", "javascript", "java-printf")}
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*+(?:\r\n|\r|\n)")
@@ -60,7 +60,7 @@ def adapt(text: str, target: str, also: Collection[str] = ()) -> str:
 
 
 def _is_english_copy(header: str, entries: list[PoEntry], target: str) -> bool:
-    """Many projects keep a catalogue for English, empty or made by msgen, where others have a template."""
+    """Tell whether this is a catalogue for English, empty or made by msgen, which many projects use as a template."""
     languages = [language_only(canonical(code) or "") for code in (po_header.field(header, "Language"), target)]
     texts = ((translation, entry.sources) for entry in _messages(entries) for translation in entry.translations)
     return languages[0] == "en" != languages[1] and all(not text or text in sources for text, sources in texts)
@@ -101,7 +101,7 @@ def _write(before: str, line_end: str, translation: str) -> str:
 
 
 def _source_of(entry: PoEntry, form: int, rule: PluralRule) -> str:
-    """Form 0 need not be the singular: in Arabic it is for none."""
+    """Return the source text for a plural form. Form 0 need not be the singular: in Arabic it is for zero."""
     singular, plural = entry.sources
     if not plural or (form < len(rule.counts) and rule.is_for_one_alone(form)):
         return singular
@@ -123,7 +123,7 @@ def entries(text: str) -> dict[str, Entry]:
 
 
 def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
-    """As msgmerge does, it takes the header, obsolete entries, translators' comments and `fuzzy` from the old one."""
+    """Take the header, obsolete entries, translators' comments and `fuzzy` from `existing`, as msgmerge does."""
     new_entries, old_entries, end = read_entries(text), read_entries(existing), line_end_of(text)
     old_by_key, edits = {entry.key: entry for entry in _messages(old_entries)}, []
     if old_header := _header(old_entries):
@@ -157,7 +157,7 @@ def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> 
 
 
 def _obsolete_entries(text: str) -> dict[str, tuple[str, str, PoEntry]]:
-    """By key: each as it is written, as it would be if it were in use, and as that is read."""
+    """Return each obsolete entry by key: its text as written, its text without the #~ marks, and the parsed entry."""
     found: dict[str, tuple[str, str, PoEntry]] = {}
     for block in _BLANK_LINE.split(text) if "#~" in text else ():
         if all(line.lstrip().startswith("#") for line in _LINES.findall(block.strip())) and "#~" in block:

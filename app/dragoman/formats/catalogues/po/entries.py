@@ -1,5 +1,7 @@
-"""The entries of a gettext catalogue, with where their parts are. polib reads them, but would rewrap and reorder them
-on saving, so they are edited in place."""
+"""The entries of a gettext catalogue, with their places in the source.
+
+polib reads them, but would rewrap and reorder them on saving, so they are edited in place.
+"""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ _NOT_PO = "not PO as gettext writes it; msgcat can tidy it, or say what is wrong
 _LINE = re.compile(
     r"[ \t]*+(?P<keyword>#~|#|msgctxt|msgid(?=[ \t])|msgid_plural|msgstr|\")?[^\r\n]*+(?P<end>\r{0,2}\n|\r|)"
 )
-# What polib doesn't read as gettext does: comments with no space after their mark, and some escapes.
+# polib doesn't read these as gettext does: comments with no space after their mark, and some escapes.
 _COMMENT = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*#(?:,([^\r\n]*)|[^\r\n]*)")
 _ESCAPE = re.compile(r"\\(?:(?P<bell>a)|(?P<octal>[0-7]{1,3})|x(?P<hex>[0-9A-Fa-f]{1,2})|.)")
 # Python ends a line at these too, and so would polib in the middle of a string.
@@ -40,7 +42,7 @@ class PoEntry:
 
     @property
     def key(self) -> str:
-        return "\x04".join(part for part in (self.read.msgctxt, self.read.msgid) if part is not None).translate(_SHOW)
+        return "\x04".join(text for text in (self.read.msgctxt, self.read.msgid) if text is not None).translate(_SHOW)
 
     @property
     def sources(self) -> tuple[str, str]:
@@ -54,13 +56,13 @@ class PoEntry:
 
 
 def read_entries(source: str) -> list[PoEntry]:
-    """Those in use, the header too, in the order of the file."""
+    """Return the entries that aren't obsolete, including the header, in the order of the file."""
     unplaced, found = iter(_entries(source)), list[PoEntry]()
     start = id_start = None
     last_keyword = ""
     for line in _LINE.finditer(source):
         keyword, end = line["keyword"], line.start() + len(line[0].rstrip())
-        if keyword == "#~":  # an obsolete entry, whose comments those before it were
+        if keyword == "#~":  # an obsolete entry, to which the comments above it belong
             start = None
         elif keyword in ("#", "msgctxt", "msgid"):
             start = line.start() if start is None else start
@@ -123,6 +125,6 @@ def _escape(line: str) -> str:
 
 
 def quoted(line_end: str, translation: str) -> str:
-    """As gettext lays a string out: a line for each of its own."""
+    """Quote a string as gettext does, with a line of the file for each line of the string."""
     lines = re.findall(r"[^\n]*\n|[^\n]+", translation)
     return line_end.join(f'"{_escape(line)}"' for line in (lines if len(lines) == 1 else ["", *lines]))

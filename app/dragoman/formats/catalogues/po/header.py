@@ -10,14 +10,14 @@ from dragoman.formats.catalogues.plurals import SAMPLE_COUNTS, locale_of
 from dragoman.formats.catalogues.po.entries import MAX_FORMS
 from dragoman.text.document import Span
 
-# A string of the header, at the start of its line, and so not in a comment.
+# The charset is sought in a string that starts its line, and so is not in a comment.
 _CHARSET = re.compile(
     r'(?i)(?:^|(?<=[\r\n]))[ \t]{0,9}(?:msgstr[ \t]{1,9})?"Content-Type: ?text/plain; ?charset=([\w.:-]{1,40})'
 )
 _RULE = re.compile(r"\s*+nplurals\s*+=\s*+(\d{1,2})\s*+;\s*+plural\s*+=([^;]*+);?\s*+")
 _ENGLISH_RULE = "nplurals=2; plural=(n != 1);"
 _NEW_HEADER = "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n"
-# What xgettext leaves to be filled in, and what msginit puts there when it is told of no translator.
+# This maps the blanks that xgettext leaves to what msginit puts there when it is told of no translator.
 _BLANKS = {"FULL NAME <EMAIL@ADDRESS>": "Automatically generated", "LANGUAGE <LL@li.org>": "none"}
 
 
@@ -26,7 +26,7 @@ class PluralRule:
     counts: tuple[tuple[int, ...], ...]  # for each form, the first two numbers that take it
 
     def is_for_one(self, form: int) -> bool:
-        """Whether the form is a singular. A language with a single form uses it for every number."""
+        """Tell whether the form is a singular. A language with a single form has none, as that is for every number."""
         return 1 in self.counts[form] and len(self.counts) > 1
 
     def is_for_one_alone(self, form: int) -> bool:
@@ -44,7 +44,7 @@ def field(header: str, name: str) -> str:
 
 
 def for_target(header: str, target: str, *, has_translations: bool) -> str:
-    """A language that it names stays, with its rule, since the translations that it has were made for those."""
+    """Fill in a header for the target. A language that it names stays, with its rule, to suit its translations."""
     header, language, rule = header or _NEW_HEADER, field(header, "Language"), field(header, "Plural-Forms")
     is_template = language in ("", "LANGUAGE")
     if is_template:

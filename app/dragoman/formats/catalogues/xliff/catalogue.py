@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.0. Each source without a finished translation gets a target, in a state that asks for review."""
+"""XLIFF's units. Each source without a finished translation gets a target, in a state that asks for review."""
 
 import re
 from collections import Counter
@@ -39,7 +39,7 @@ class _Unit(NamedTuple):
         return self.element.child("target")
 
     def translation(self, text: str) -> str:
-        """Empty if its state says that it has none yet."""
+        """Return the target's content, or "" if the unit has no target or its state says that it is untranslated."""
         return _content(text, self.target) if self.target and self.state not in _UNTRANSLATED else ""
 
 
@@ -55,7 +55,7 @@ def _root(text: str) -> Element:
 
 
 def _units(root: Element) -> Iterator[_Unit]:
-    """A key is an id, with its file's name where several files have that id."""
+    """Yield the units. Each one's key is its resname or id, with its file's name where several files have that key."""
     files = [child for child in root.children if child.name == "file"]
     by_file = [list(_units_in(file, is_translatable=True)) for file in files]
     files_with, seen = Counter(key for units in by_file for key in {unit.key for unit in units}), Counter[str]()
@@ -81,7 +81,7 @@ def _units_in(element: Element, *, is_translatable: bool) -> Iterator[_Unit]:
 
 
 def _language_holders(root: Element) -> list[tuple[Element, str]]:
-    """The elements that name the target language, each with its attribute for that."""
+    """Return the elements that name the target language, each with the name of its attribute for that."""
     if root.attributes.get("version", "").startswith("2"):
         return [(root, "trgLang")]
     return [(child, "target-language") for child in root.children if child.name == "file"]
@@ -99,7 +99,7 @@ def adapt(text: str, target: str, also: Collection[str] = ()) -> str:
 
 
 def _is_template(text: str, root: Element, target: str) -> bool:
-    """Xcode and others export the source language itself, with each source copied as its target."""
+    """Tell whether the file is a template. Xcode and others export the source language with sources as targets."""
     for holder, name in _language_holders(root):
         declared = holder.attributes.get(name, "")
         source = holder.attributes.get("source-language") or holder.attributes.get("srcLang")
@@ -131,10 +131,10 @@ def _role(element: Element) -> Role:
     if element.name in ("g", "pc", "mrk"):
         is_kept = attributes.get("translate") == "no" or attributes.get("mtype") == "protected"
         return Role("object" if is_kept else "encloses")
-    pair = attributes.get("startRef") or attributes.get("rid") or attributes.get("id", "")
+    match_id = attributes.get("startRef") or attributes.get("rid") or attributes.get("id", "")
     if element.name in (*_OPENING, *_CLOSING):
-        return Role("opens" if element.name in _OPENING else "closes", pair)
-    if angular := _ANGULAR_TAG.fullmatch(pair):
+        return Role("opens" if element.name in _OPENING else "closes", match_id)
+    if angular := _ANGULAR_TAG.fullmatch(match_id):
         return Role("opens" if angular[1] == "START" else "closes", angular[2])
     return Role("object")
 
@@ -167,7 +167,7 @@ def entries(text: str) -> dict[str, Entry]:
     for unit in _units(_root(text)):
         source = unit.element.child("source") or unit.source
         translation = _content(text, unit.target) if unit.target else ""
-        # People write a translation and forget its state, so only a copy of the source is none.
+        # People write a translation and forget its state, so only a copy of the source counts as untranslated.
         if unit.state in _UNTRANSLATED and translation == _content(text, source):
             translation = ""
         if unit.is_translatable or translation:
@@ -177,7 +177,7 @@ def entries(text: str) -> dict[str, Entry]:
 
 
 def _meaning(text: str, source: Element) -> str:
-    """Its words and its codes, however a tool that saved the file has spelt them."""
+    """Return a source's words and codes, in a form that doesn't depend on how the tool that saved it spelt them."""
     codes = source.find_all("g", "pc", "x", "ph", *_OPENING, *_CLOSING)
     identities = [
         f"{code.attributes.get('id')} {code.attributes.get('dataRef')} {code.text * (code.name not in ('g', 'pc'))}"
@@ -214,7 +214,7 @@ def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> 
 
 
 def _with_notes(text: str, unit: Element, existing: str, old: Element) -> Iterator[Edit]:
-    """With those that reviewers have added."""
+    """Yield an edit that copies in the notes that only the old unit has, such as those that reviewers added."""
     known = {note.text.strip() for note in unit.find_all("note")}
     notes = "".join(existing[note.start : note.end] for note in old.find_all("note") if note.text.strip() not in known)
     if not notes:

@@ -22,7 +22,7 @@ def is_string(event: Any) -> bool:
 
 
 def spell(old: str, style: str, is_flow: bool, text: str) -> str:
-    """`old` is the spelling that it replaces. Double quotes can hold anything."""
+    """Spell a text in the style of the scalar `old` if possible, or else in double quotes, which hold anything."""
     import yaml
 
     block = _BLOCK.match(old) if style in ("|", ">") else None

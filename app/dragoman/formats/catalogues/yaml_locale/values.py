@@ -1,5 +1,7 @@
-"""YAML, as Rails and others keep their messages. PyYAML reads the same version of it as Ruby, and says where each
-scalar is. Only those are edited, so comments, anchors and layout stay."""
+"""Finding the values of a YAML catalogue. Only scalars are edited, so comments, anchors and layout stay.
+
+PyYAML reads the same version of YAML as Ruby, and says where each scalar is.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -36,7 +38,7 @@ class _Collection:
     is_key: bool  # it is, or is within, the key of a mapping
     items: int = 0  # keys count too
     name: Any = None  # the event of the last key
-    scalars: int = 0  # among its values, with no anchor
+    scalars: int = 0  # how many of its values are scalars with no anchor
 
 
 class _Member(NamedTuple):
@@ -111,7 +113,7 @@ def _value(source: str, event: Any, key: str, name: str, is_flow: bool) -> Value
 
 
 def _language_keys(source: str) -> Iterator[Any]:
-    """Rails puts all of a file under one key, which names its language."""
+    """Yield the root key of each document that has all its values under the name of its language, as in Rails."""
     import yaml
 
     depth, top = 0, list[Any]()
@@ -156,7 +158,7 @@ def _edits(source: str, target: str, also: Collection[str]) -> Iterator[Edit]:
 
 
 def _is_tidy(source: str, parent: _Collection, forms: list[Form]) -> bool:
-    """Entries can be put in and taken out: each has its own lines, or else there is no comment among them."""
+    """Tell whether entries can be added and removed: each has its own lines, or else no comment is among them."""
     if parent.is_flow:
         return all("#" not in source[first.end : second.start] for first, second in pairwise(forms))
     return bool(_STARTS_LINE.match(source, forms[0].start))
@@ -167,7 +169,7 @@ def _spell(source: str, value: Value, head: str, name: str, category: str, text:
 
 
 def _carried(source: str, existing: str) -> Iterator[Edit]:
-    """The program knows its language by the root key as it is, such as `no` or `pt-br`."""
+    """Keep the existing spelling of the root key, such as `no` or `pt-br`, by which the program knows its language."""
     for key, old in zip(_language_keys(source), _language_keys(existing), strict=False):
         if canonical(key.value) == canonical(old.value):
             yield Edit(key.start_mark.index, key.end_mark.index, existing[old.start_mark.index : old.end_mark.index])

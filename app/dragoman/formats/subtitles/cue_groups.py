@@ -10,9 +10,9 @@ from dragoman.formats.subtitles.reader import shown_lines
 
 _MAX_PAUSE = 3.0  # seconds
 _MAX_CUES = 32
-# Of one sentence, in characters. Without punctuation nothing says where one ends, and models drop words from long ones.
+# These limit a sentence, in characters. Without punctuation nothing ends one, and models drop words from long ones.
 _MAX_LENGTH, _MAX_UNPUNCTUATED_LENGTH = 600, 120
-_MIN_PUNCTUATED_SHARE = 0.1  # of a file's cues, that hold a sentence's end
+_MIN_PUNCTUATED_SHARE = 0.1  # the share of cues that hold a sentence's end, in a punctuated file
 
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}(?![\p{Ll}\d])")
 _WORD = regex.compile(r"\p{L}++")
@@ -21,13 +21,13 @@ _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}\p{L}*+")
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{L}*+")  # a capital within a sentence
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]{1,80}+)? ([^<>]{1,200}+)>")
 _POSITION = regex.compile(r"\\(?:an?\d|pos\([^()]{1,40}\))")
-# A speaker's dash or name, a sound, or a line of a song.
+# A turn opens with a speaker's dash or name, a sound, or a line of a song.
 _OPENS_TURN = regex.compile(
     r"[-–—♪♫#*\[（]|>>|&gt;|\([^()]*+\)(?:$| \p{Lu})|\p{Lu}[\w.'-]*+(?: [\p{Lu}\d][\w.'-]*+){0,2}:(?!\d)"
 )
 _CLOSES_TURN = regex.compile(r"(?r)[♪♫#*\]]|^[-–— ]*+[(（].*[)）]|--|—")
 _DOTS = ("..", "…")
-# With a capital, these begin a sentence. A longer file shows its other words of that kind by having them in lower case.
+# These words begin a sentence when they have a capital. A longer file shows others by also having them in lower case.
 _OPENERS = regex.compile(
     "The|An?|This|That|These|There|Here|It|He|She|We|They|You|My|Our|Your|What|Where|When|Why|Who|How|And|But|So|If|In"
     "|Is|Are|Do|Did|Don|Can|Let|Please|Yes|No|Oh|Well|Hello|Hi|Hey|Good|Thanks?|Come|Look|Welcome"
@@ -42,8 +42,8 @@ class Cue(NamedTuple):
     end: float
 
 
-def cue_runs(cues: Sequence[Cue]) -> Iterator[range]:
-    """The cues' indices, in runs that are to be translated together. Most are of one cue."""
+def cue_groups(cues: Sequence[Cue]) -> Iterator[range]:
+    """Yield the cues' indices, in groups that are to be translated together. Most groups have one cue."""
     shown = [shown_lines(cue.text) for cue in cues]
     style = _Style(shown)
     limit = _MAX_LENGTH if style.is_punctuated else _MAX_UNPUNCTUATED_LENGTH
@@ -77,7 +77,7 @@ class _Style:
         self._names = {word[0] for word in _NAME.finditer(text)}
 
     def begins_sentence(self, word: str) -> bool:
-        """Whether a word has its capital for that reason, and not as a name, a German noun or the English "I"."""
+        """Tell whether a capital marks a sentence's start, and not a name, a German noun or the English "I"."""
         if _OPENERS.fullmatch(word):
             return True
         return word != "I" and word not in self._names and word.istitle() and word.lower() in self._lower_case
@@ -111,7 +111,7 @@ def _runs_on(cue: Cue, lines: list[str], next_cue: Cue, next_lines: list[str], s
 
 
 def _is_caption(cue: Cue, text: str, next_cue: Cue, next_text: str) -> bool:
-    """Whether either of two cues is a title or a sign, which has no full stop and is no part of what is said."""
+    """Tell whether either of two cues is a title or a sign, which has no full stop and is not spoken."""
     if next_cue.start < cue.end - 0.5 or _POSITION.findall(cue.text) != _POSITION.findall(next_cue.text):
         return True
     if text.isupper() != next_text.isupper() or not _WORD.search(text):
