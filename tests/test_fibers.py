@@ -73,7 +73,9 @@ def test_endless_works_let_another_finish_and_can_be_given_up(on_loop):
 
     async def main():
         runner, starts, costs = FiberRunner(), [Future() for _ in range(4)], []
-        tasks = [asyncio.create_task(runner.run(partial(endless, start), on_loop=on_loop)) for start in starts]
+        tasks = [
+            asyncio.create_task(runner.run(partial(endless, start), costs.append, on_loop=on_loop)) for start in starts
+        ]
 
         def bystander():
             charge(7)

@@ -49,18 +49,23 @@ class FiberRunner:
         # More threads would only share the interpreter. The second is for when a parser holds the first for long.
         self._threads = [_TextThread(), _TextThread()]
 
-    async def run(
-        self, work: Callable[[], T], charge: Callable[[int], None] = lambda cost: None, *, on_loop: bool = False
-    ) -> T:
+    async def run(self, work: Callable[[], T], charge: Callable[[int], None], *, on_loop: bool = False) -> T:
         """Run work to its end, or until this is cancelled. `charge` is told the cost of what it gives the engine."""
         if on_loop:
             return await _run_in_slices(work, _Loop(), charge)
-        thread = min(self._threads, key=lambda thread: (thread.calls, thread.fibers))
+        thread = self._idlest_thread()
         thread.fibers += 1
         try:
             return await _run_in_slices(work, thread, charge)
         finally:
             thread.fibers -= 1
+
+    async def run_whole(self, work: Callable[[], T]) -> T:
+        """Run work without a pause. This is for what precedes admission, since at most two such are then in memory."""
+        return await self._idlest_thread().call(work)
+
+    def _idlest_thread(self) -> _TextThread:
+        return min(self._threads, key=lambda thread: (thread.calls, thread.fibers))
 
 
 async def _run_in_slices(work: Callable[[], T], thread: _Loop | _TextThread, charge: Callable[[int], None]) -> T:

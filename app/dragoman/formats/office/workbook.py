@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 
 import regex
 
-from dragoman.formats.common.slots import Part, Slot, UnwritableError, edit, notice
+from dragoman.fibers import paced
+from dragoman.formats.common.slots import Part, Slot, UnwritableError, notice
 from dragoman.formats.office import cell_text, drawing
 from dragoman.formats.office.left_alone import left_alone
 from dragoman.formats.office.package import Package, elements
@@ -68,7 +69,7 @@ class _Workbook:
 
     def parts(self) -> Iterator[Part]:
         package = self._package
-        yield Part("", "", self._survey())
+        self._survey()
         for kind, read in (
             (_STRINGS, self._shared_strings),
             (_SHEET, self._sheet),
@@ -84,11 +85,8 @@ class _Workbook:
             yield Part("", "", left_alone(package.text(name), "styles", _FORMATS_LEFT_ALONE))
         yield Part("", "", [notice(0, PurePosixPath(name).stem, _PIVOT_KEPT) for name in package.parts_of_type(_PIVOT)])
 
-    def _survey(self) -> Iterator[Slot]:
-        """Collect the sheets' names, the tables' headings and the texts that formulae name.
-
-        The slots are empty. One follows each slice of a sheet, so that `File.slots` can pause there.
-        """
+    def _survey(self) -> None:
+        """Collect the sheets' names, the tables' headings and the texts that formulae name."""
         package, names, has_indirect = self._package, set[str](), False
         for main in package.parts_of_type(_MAIN):
             related = package.related(main)
@@ -99,13 +97,12 @@ class _Workbook:
                         self._sheet_names[name] = sheet.attributes.get("name", "")
         for name in package.parts_of_type(_MAIN, _SHEET, _TABLE, _PIVOT):
             text = package.text(name)
-            for start, end in _slices(text):
+            for start, end in paced(_slices(text)):
                 self._named |= {value.strip().casefold() for value in _named_values(text, start, end)}
                 has_indirect = has_indirect or text.find("INDIRECT(", start, end) >= 0
                 for cell in _SHARED_CELL.finditer(text, start, end):
                     if int(cell[2]) not in self._first_cells:
                         self._first_cells[int(cell[2])] = f"{self._sheet_name(name)}!{cell[1]}"
-                yield edit(0, 0, "")
             names |= set(_TABLE_NAME.findall(text) if package.types[name].endswith(_TABLE) else ())
             for column in elements(name, text, ["s:tableColumn"]) if package.types[name].endswith(_TABLE) else ():
                 self._headings |= dict.fromkeys(_labels(column).values())
