@@ -9,7 +9,7 @@ import transformers
 
 from dragoman import Translator
 from dragoman.bundle.files import open_bundle
-from dragoman_export.checkpoint.generation import drop_unsupported_settings
+from dragoman_export.sources.huggingface.generation import drop_unsupported_settings
 
 _BATCH = 8
 _MAX_TOKENS = 256

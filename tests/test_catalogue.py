@@ -3,7 +3,7 @@ from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CO
 
 from dragoman.catalogue import entries, entries_for
 from dragoman.languages import canonical
-from dragoman_export.checkpoint.pairs import WantedPair, parse_pairs
+from dragoman_export.pairs import PairOption, parse_pairs
 
 
 def legs(source, target):
@@ -43,7 +43,7 @@ def test_thirty_languages_go_to_and_from_english():
 def test_the_command_reads_each_pair_back_as_its_own_entry():
     assert len({entry.pair for entry in entries()}) == len(entries())
     for entry in entries():
-        assert parse_pairs([entry.pair], []) == [WantedPair(entry.source, entry.target)]
+        assert parse_pairs([entry.pair], []) == [PairOption(entry.source, entry.target)]
         assert legs(entry.source, entry.target) == [entry.pair]
 
 

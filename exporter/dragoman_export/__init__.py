@@ -1,12 +1,15 @@
-"""Turns Hugging Face translation checkpoints into Dragoman bundles. The command is `dragoman-export`."""
+"""Turns translation models into Dragoman bundles. The command is `dragoman-export`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dragoman_export.portable.files import export_marian_decoder_to_onnx, export_marian_encoder_to_onnx
-    from dragoman_export.portable.generate import generate_with_onnx
-    from dragoman_export.portable.reference import MarianDecoderONNX, MarianEncoderONNX
+    from dragoman_export.portable_generation import generate_with_onnx
+    from dragoman_export.sources.huggingface.portable import (
+        export_marian_decoder_to_onnx,
+        export_marian_encoder_to_onnx,
+    )
+    from dragoman_export.sources.huggingface.portable_modules import MarianDecoderONNX, MarianEncoderONNX
 
 __all__ = [
     "MarianDecoderONNX",
@@ -17,16 +20,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "MarianDecoderONNX": "reference",
-    "MarianEncoderONNX": "reference",
-    "export_marian_decoder_to_onnx": "files",
-    "export_marian_encoder_to_onnx": "files",
-    "generate_with_onnx": "generate",
+    "MarianDecoderONNX": "sources.huggingface.portable_modules",
+    "MarianEncoderONNX": "sources.huggingface.portable_modules",
+    "export_marian_decoder_to_onnx": "sources.huggingface.portable",
+    "export_marian_encoder_to_onnx": "sources.huggingface.portable",
+    "generate_with_onnx": "portable_generation",
 }
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that the command and `generate_with_onnx` can start without torch.
+    # Each name is imported on first use, so that the command and `generate_with_onnx` can start without torch.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"dragoman_export.portable.{_MODULES[name]}"), name)
+    return getattr(import_module(f"dragoman_export.{_MODULES[name]}"), name)

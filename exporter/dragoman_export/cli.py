@@ -1,6 +1,7 @@
 """The `dragoman-export` command."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -13,12 +14,12 @@ from dragoman import catalogue
 from dragoman.bundle.files import Bundle
 from dragoman.console import Parser, run_command
 from dragoman.errors import DragomanError
-from dragoman_export.checkpoint.pairs import parse_pairs
 from dragoman_export.errors import ExportError
+from dragoman_export.pairs import parse_pairs
+from dragoman_export.progress import say, stage
 from dragoman_export.recommended import BundleSpec, entries_by_checkpoint, existing_bundles, find_or_specify
 
 _PROGRAM = "dragoman-export"
-_log = partial(print, flush=True)
 
 
 def _parser() -> Parser:
@@ -107,9 +108,9 @@ def _provide(
         entries, models, bundles, precision=arguments.precision, portable=arguments.portable, force=arguments.force
     )
     if isinstance(found, Bundle):
-        _log(f"{_names(entries)}: already in {found.folder}")
+        say(f"{_names(entries)}: already in {found.folder}")
     else:
-        _log(f"{_names(entries)}: exporting {found.checkpoint} to {found.folder}")
+        say(f"{_names(entries)}: exporting {found.checkpoint} to {found.folder}")
         _export(found, arguments)
 
 
@@ -118,31 +119,30 @@ def _names(entries: Sequence[catalogue.Entry]) -> str:
 
 
 def _export(spec: BundleSpec, arguments: argparse.Namespace) -> None:
-    # Imported late: torch takes seconds to load, and an installation that only serves doesn't have it.
+    # torch's threads spin while they wait for each other. With the default count, an export on a machine that has other
+    # work to do takes several times as long.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # These are imported late, since they take seconds to load and an installation that only serves lacks them.
     try:
-        import transformers
-
-        from dragoman_export.export import ExportOptions, export
-        from dragoman_export.portable.files import DEFAULT_OPSET
+        with stage("Importing ONNX, torch and Transformers"):
+            from dragoman_export.export import ExportOptions, export
+            from dragoman_export.graph.portable import DEFAULT_OPSET
+            from dragoman_export.sources.huggingface.model import load_source_model
     except ModuleNotFoundError as error:
         raise ExportError(f"exporting needs {error.name}; install Dragoman with its [export] extra") from error
 
-    transformers.logging.set_verbosity_error()
     portable_opset = arguments.opset_version
     if spec.portable and portable_opset is None:
         portable_opset = DEFAULT_OPSET
     options = ExportOptions(
-        model_name=spec.checkpoint,
         output_dir=spec.folder,
-        revision=spec.revision,
         precision=spec.precision or "int8",
-        pairs=spec.pairs,
         test_sentences=arguments.test_sentence,
         skip_test=arguments.skip_test,
         force=spec.replace,
         portable_opset=portable_opset,
     )
-    export(options, _log)
+    export(partial(load_source_model, spec.checkpoint, spec.revision, spec.pairs), options)
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -156,8 +156,12 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(argv)
+    # Importing torch makes millions of objects, and at its usual pace the collector spends over a second on them.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as Ctrl-C does
     try:
         return run_command(_PROGRAM, lambda: _run(arguments))
     finally:
         signal.signal(signal.SIGTERM, previous)
+        gc.set_threshold(*thresholds)

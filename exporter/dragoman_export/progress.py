@@ -1,43 +1,87 @@
-"""Progress through the slow parts of an export: a bar on a terminal, and a line now and then in a log."""
+"""What an export prints while it works: a line as each stage begins, and then a bar or a line every few seconds."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
 from tqdm import tqdm
 
-T = TypeVar("T")
+from dragoman.engine.cpu import available_threads
 
-_SECONDS_BETWEEN_LINES = 5
+T = TypeVar("T")
+R = TypeVar("R")
+# Adds to the amount that a stage has done. Any thread may call it.
+Advance = Callable[[int], None]
+
+_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_BARS = 0.2
+
+
+def say(line: str) -> None:
+    """Print a line at once, even into a pipe."""
+    print(line, flush=True)
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each amount that is done."""
-    if sys.stdout.isatty():
-        with tqdm(desc=f"  {title}", total=total, leave=False, file=sys.stdout, unit="") as bar:
+def stage(title: str, total: int | None = None) -> Iterator[Advance]:
+    """Name the work in progress. A thread repeats the name, so that one long call into a library isn't silent either.
 
-            def update(amount: int) -> None:
-                bar.update(amount)
-
-            yield update
-        return
-    done, shown_at = 0, time.monotonic()
+    Once the stage has ended, the function that it yields raises CancelledError, which stops workers after Ctrl-C.
+    """
+    say(title)
+    amounts: list[int] = []  # appending needs no lock
+    ended = threading.Event()
 
     def advance(amount: int) -> None:
-        nonlocal done, shown_at
-        done += amount
-        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_LINES:
-            print(f"  {title}: {done} of {total}", flush=True)
-            shown_at = time.monotonic()
+        if ended.is_set():
+            raise CancelledError
+        amounts.append(amount)
 
-    yield advance
+    show = _show_bar if sys.stdout.isatty() else _show_lines
+    reporter = threading.Thread(target=show, args=(title, total, lambda: sum(amounts), ended), daemon=True)
+    reporter.start()
+    try:
+        yield advance
+    finally:
+        ended.set()
+        reporter.join()
 
 
-def tracked(items: Sequence[T], title: str) -> Iterator[T]:
-    with progress(title, len(items)) as advance:
+def in_parallel(
+    title: str, total: int, work: Callable[[T, Advance], R], items: Sequence[T], workers: int | None = None
+) -> list[R]:
+    """Run a stage whose items are independent, by default one on each core, and return their results in order."""
+    pool = ThreadPoolExecutor(workers or available_threads())
+    try:
+        with stage(title, total) as advance:
+            return list(pool.map(lambda item: work(item, advance), items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_turn(title: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Run a stage that takes its items one after another, and return their results."""
+    results = []
+    with stage(title, len(items)) as advance:
         for item in items:
-            yield item
+            results.append(work(item))
             advance(1)
+    return results
+
+
+def _show_lines(title: str, total: int | None, done: Callable[[], int], ended: threading.Event) -> None:
+    start = time.monotonic()
+    while not ended.wait(_SECONDS_BETWEEN_LINES):
+        say(f"  {title}: {done()} of {total}" if total else f"  {title}: {time.monotonic() - start:.0f} s so far")
+
+
+def _show_bar(title: str, total: int | None, done: Callable[[], int], ended: threading.Event) -> None:
+    layout = None if total else "  {elapsed}"
+    with tqdm(total=total, leave=False, file=sys.stdout, unit="", bar_format=layout) as bar:
+        while not ended.wait(_SECONDS_BETWEEN_BARS):
+            bar.update(done() - bar.n)
+            bar.refresh()

@@ -16,8 +16,9 @@ _HEADROOM = 1.25
 @dataclass(frozen=True)
 class Calibration:
     cache_ranges: dict[Linear, Array]  # the largest magnitude of each key and value feature
-    states: Array  # the output layer's inputs: [tokens, width]
     norm_sizes: dict[Norm, Array]  # in a post-norm model, the root mean square of each feature that a norm gives
+    output_factors: Array  # [width]: the decoder's last states are multiplied by these; see `balance_output`
+    output: Linear  # the output layer that takes such states
 
 
 @dataclass(frozen=True)

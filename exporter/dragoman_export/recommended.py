@@ -14,8 +14,8 @@ from dragoman.bundle.files import Bundle, open_bundle
 from dragoman.bundle.manifest import MANIFEST_FILE, PORTABLE_FOLDER, Precision
 from dragoman.catalogue import Entry, direct_entry, entries_for
 from dragoman.errors import BundleError
-from dragoman_export.checkpoint.pairs import WantedPair
 from dragoman_export.errors import ExportError
+from dragoman_export.pairs import PairOption
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class BundleSpec:
 
     checkpoint: str
     folder: Path
-    pairs: list[WantedPair]
+    pairs: list[PairOption]
     revision: str | None
     precision: Precision | None  # None for the default
     portable: bool
     replace: bool
 
 
-def entries_by_checkpoint(pairs: Sequence[WantedPair]) -> dict[str, list[Entry]]:
+def entries_by_checkpoint(pairs: Sequence[PairOption]) -> dict[str, list[Entry]]:
     """The entries that the pairs need, each once."""
     unknown = []
     grouped: dict[str, list[Entry]] = {}
@@ -82,7 +82,7 @@ def find_or_specify(
         return BundleSpec(
             checkpoint=checkpoint,
             folder=folder,
-            pairs=[WantedPair(entry.source, entry.target) for entry in entries],
+            pairs=[PairOption(entry.source, entry.target) for entry in entries],
             revision=None,
             precision=precision,
             portable=portable,
@@ -99,8 +99,8 @@ def find_or_specify(
             if portable and not was_portable:
                 raise ExportError(f"{bundle.folder} has no portable graphs; add --force to export it with them")
             return bundle
-    pairs = [WantedPair(entry.source, entry.target) for entry in missing]
-    pairs += [WantedPair(pair.source, pair.target) for pair in manifest.pairs]
+    pairs = [PairOption(entry.source, entry.target) for entry in missing]
+    pairs += [PairOption(pair.source, pair.target) for pair in manifest.pairs]
     return BundleSpec(
         checkpoint=checkpoint,
         folder=bundle.folder,

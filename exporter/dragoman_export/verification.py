@@ -1,26 +1,28 @@
-"""Proving a bundle against Transformers, through the engine that will serve it."""
+"""Compares a bundle with its reference, through the engine that will serve it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.cpu import available_threads
 from dragoman.engine.model import Model, load_model
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.settings import Kernels
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.network.description import Array, array
-from dragoman_export.progress import tracked
-from dragoman_export.samples import Sample, teacher_force
+from dragoman_export.network.description import Array
+from dragoman_export.progress import Advance, in_parallel, stage
+from dragoman_export.samples import Sample
+from dragoman_export.source_model import Reference, Trace
 
-# fp32: the largest logit difference, as a share of the largest logit. Sums in another order give about 1e-5.
+# The limit in fp32, on the largest logit difference as a share of the largest logit. Rounding gives about 1e-5.
 MAX_LOGIT_ERROR = 1e-3
-# int8: the mean Kullback-Leibler divergence from fp32's next-token distribution, in nats; see docs/models.md.
+# The limit in int8, on the mean Kullback-Leibler divergence from fp32's next-token distribution, in nats.
 MAX_DIVERGENCE = 0.1
 # A recipe that diverges less than this is kept. Above it, the slower, high-precision one is tried.
 GOOD_DIVERGENCE = 0.02
@@ -29,39 +31,57 @@ _ROWS = 8
 
 
 @dataclass(frozen=True)
+class Expected:
+    """What a bundle is compared with. The reference runs once, however many sets of graphs are verified."""
+
+    reference: Reference
+    samples: Sequence[Sample]
+    traces: Sequence[Trace]  # one for each sample
+
+
+@dataclass(frozen=True)
 class Report:
     measures: dict[str, float]
     summary: str
     problem: str | None
-    translations: list[tuple[str, str]]  # for each sample: Transformers', and the bundle's
+    translations: list[tuple[str, str]]  # the reference's and the bundle's, for each sample
 
 
-def verify(folder: Path, checkpoint: Checkpoint, samples: Sequence[Sample], kernels: Kernels) -> Report:
-    threads = available_threads()
-    model = load_model(open_bundle(folder), threads, kernels)
-    with closing(Scheduler([model], threads)) as scheduler:
-        outputs = [outcome[0] for outcome in scheduler.submit(model, [sample.task for sample in samples]).result()]
+class _Comparison(NamedTuple):
+    """The bundle's logits against the reference's. Each array has a value for each output token."""
 
-    identical, errors, divergences, agreements = 0, [], [], []
-    for sample, output, logits in zip(
-        tracked(samples, "Verifying"), outputs, _engine_logits(model, samples), strict=True
-    ):
-        expected = array(teacher_force(checkpoint.model, sample, model.manifest.tokens).logits[0])
-        if list(output.tokens) == _content(sample, model):
-            identical += 1
-        errors.append((np.abs(logits - expected).max(), np.abs(expected).max()))
-        divergences.append(_divergence(expected, logits))
-        agreements.append(logits.argmax(axis=1) == expected.argmax(axis=1))
+    differences: Array  # the largest difference in a logit
+    sizes: Array  # the reference's largest logit, in magnitude
+    divergences: Array
+    agreements: NDArray[np.bool_]  # whether the two have the same best token
 
-    difference, largest = np.max(errors, axis=0).tolist()
-    divergence, agreement = float(np.concatenate(divergences).mean()), float(np.concatenate(agreements).mean())
+
+def verify(folder: Path, expected: Expected, kernels: Kernels) -> Report:
+    samples, reference = expected.samples, expected.reference
+    graphs = "the graphs" if kernels == "stock" else "the fused graphs"
+    with stage(f"Translating the samples with {graphs}"):
+        # Workers with one thread each are quicker than one that has them all, and far quicker on a busy machine.
+        model = load_model(open_bundle(folder), 1, kernels)
+        with closing(Scheduler([model], available_threads())) as scheduler:
+            outcomes = scheduler.submit(model, [sample.task for sample in samples]).result()
+    outputs = [list(outcome[0].tokens) for outcome in outcomes]
+    identical = sum(output == _content(sample, model) for sample, output in zip(samples, outputs, strict=True))
+
+    traced = list(zip(samples, expected.traces, strict=True))
+    batches = [traced[first : first + _ROWS] for first in range(0, len(traced), _ROWS)]
+    title, steps = f"Comparing their logits with {_owned_by(reference)}", sum(len(sample.output) for sample in samples)
+    by_batch = in_parallel(title, steps, partial(_compare_batch, model), batches[::-1])  # the last are the longest
+    found = _Comparison(*map(np.concatenate, zip(*(step for batch in by_batch for step in batch), strict=True)))
+
     measures: dict[str, float] = {"inputs": len(samples), "identical_outputs": identical}
-    summary = f"{identical} of {len(samples)} outputs identical to Transformers'; "
+    summary = f"{identical} of {len(samples)} outputs identical to {_owned_by(reference)}; "
     if model.manifest.precision == "fp32":
+        difference = float(found.differences.max())
         measures |= {"largest_logit_difference": difference}
         summary += f"largest logit difference {difference:.1e}"
-        passed = identical == len(samples) and difference <= MAX_LOGIT_ERROR * largest
+        passed = identical == len(samples) and difference <= MAX_LOGIT_ERROR * float(found.sizes.max())
     else:
+        divergence, agreement = float(found.divergences.mean()), float(found.agreements.mean())
         measures |= {"divergence": divergence, "next_token_agreement": agreement}
         summary += (
             f"same next token at {agreement:.1%} of steps; "
@@ -69,52 +89,69 @@ def verify(folder: Path, checkpoint: Checkpoint, samples: Sequence[Sample], kern
         )
         passed = divergence <= MAX_DIVERGENCE  # false for NaN too
     translations = [
-        (_reference_text(model, checkpoint, _content(sample, model)), model.target_text(output.tokens))
+        (_reference_text(model, reference, _content(sample, model)), model.target_text(output))
         for sample, output in zip(samples, outputs, strict=True)
     ]
-    problem = _tokenizer_problem(model, checkpoint, samples) or (None if passed else summary)
+    problem = _tokenizer_problem(model, reference, samples) or (None if passed else summary)
     return Report(measures, summary, problem, translations)
 
 
+def _owned_by(reference: Reference) -> str:
+    return reference.name + ("'" if reference.name.endswith("s") else "'s")
+
+
 def _content(sample: Sample, model: Model) -> list[int]:
-    """Transformers' output in the engine's terms: without the forced tokens and the end token."""
+    """Return the reference's output as the engine gives it, without the forced tokens and the end token."""
     return [token for token in sample.output[len(sample.task.forced) :] if token != model.manifest.tokens.end]
 
 
-def _reference_text(model: Model, checkpoint: Checkpoint, ids: list[int]) -> str:
-    # Spare rows, and M2M100's language tokens, are no text, though some of Transformers' tokenizers spell them out.
-    ids = [token for token in ids if model.tokenizer.piece(token)]
-    return str(checkpoint.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+def _reference_text(model: Model, reference: Reference, ids: list[int]) -> str:
+    # Spare embedding rows and M2M100's language tokens are not text, though some tokenizers spell them out.
+    return reference.target_text([token for token in ids if model.tokenizer.piece(token)])
 
 
-def _tokenizer_problem(model: Model, checkpoint: Checkpoint, samples: Sequence[Sample]) -> str | None:
+def _tokenizer_problem(model: Model, reference: Reference, samples: Sequence[Sample]) -> str | None:
     for sample in samples:
         text, ids = sample.text, _content(sample, model)
-        # The one intended difference: to us, a special token's spelling is text.
-        comparable = text is not None and not any(token in text for token in checkpoint.tokenizer.all_special_tokens)
+        # The two tokenizers differ on purpose in one way: the engine reads a special token's spelling as text.
+        comparable = text is not None and not any(spelling in text for spelling in reference.special_spellings)
         if comparable and model.source_ids(text or "", sample.pair) != sample.task.source:
-            return f"the tokenizer cuts {text!r} differently from Transformers'"
-        if model.target_text(ids) != _reference_text(model, checkpoint, ids):
-            return f"the tokenizer gives {model.target_text(ids)!r} for {_reference_text(model, checkpoint, ids)!r}"
+            return f"the tokenizer cuts {text!r} differently from {_owned_by(reference)}"
+        if model.target_text(ids) != _reference_text(model, reference, ids):
+            return f"the tokenizer gives {model.target_text(ids)!r} for {_reference_text(model, reference, ids)!r}"
     return None
 
 
-def _engine_logits(model: Model, samples: Sequence[Sample]) -> Iterator[Array]:
-    """Feed each sample Transformers' tokens, in padded batches of mixed lengths: [output tokens, vocabulary]."""
-    backend = model.backend
-    for first in range(0, len(samples), _ROWS):
-        group = samples[first : first + _ROWS]
-        state = backend.new_decoder_state(len(group))
-        for row, cache in enumerate(backend.encode([sample.task.source for sample in group], backend.solo_sessions)):
-            state.add_task([row], group[row].task, cache)
-        steps = []
-        for position in range(max(len(sample.output) for sample in group)):
-            steps.append(state.step_logits(backend.solo_sessions.decoder, len(group)).copy())
-            state.tokens[: len(group)] = [sample.output[min(position, len(sample.output) - 1)] for sample in group]
-        for row, sample in enumerate(group):
-            yield np.stack([step[row] for step in steps[: len(sample.output)]])
+def _compare_batch(model: Model, batch: Sequence[tuple[Sample, Trace]], advance: Advance) -> list[_Comparison]:
+    """Feed the engine the reference's tokens, in one batch of mixed lengths, and compare the logits of each step."""
+    # With the longest output first, the rows that are still running are always the first ones.
+    samples, traces = zip(*sorted(batch, key=lambda traced: -len(traced[0].output)), strict=True)
+    backend, sessions = model.backend, model.backend.busy_sessions
+    state = backend.new_decoder_state(len(samples))
+    for row, cache in enumerate(backend.encode([sample.task.source for sample in samples], sessions)):
+        state.add_task([row], samples[row].task, cache)
+    comparisons = []
+    for position in range(len(samples[0].output)):
+        tokens = [sample.output[position] for sample in samples if position < len(sample.output)]
+        expected = np.stack([trace.logits[position] for trace in traces[: len(tokens)]])
+        comparisons.append(_compare(expected, state.step_logits(sessions.decoder, len(tokens))))
+        state.tokens[: len(tokens)] = tokens
+        advance(len(tokens))
+    return comparisons
 
 
-def _divergence(expected: Array, found: Array) -> Array:
-    reference, ours = (torch.from_numpy(logits).log_softmax(dim=1) for logits in (expected, found))
-    return array((reference.exp() * (reference - ours)).sum(dim=1))
+def _compare(expected: Array, found: Array) -> _Comparison:
+    """Compare two arrays of logits, each [rows, vocabulary]."""
+    reference, ours = _log_softmax(expected), _log_softmax(found)
+    return _Comparison(
+        differences=np.abs(found - expected).max(axis=1),
+        sizes=np.abs(expected).max(axis=1),
+        divergences=(np.exp(reference) * (reference - ours)).sum(axis=1),
+        agreements=found.argmax(axis=1) == expected.argmax(axis=1),
+    )
+
+
+def _log_softmax(logits: Array) -> Array:
+    shifted: Array = logits - logits.max(axis=1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return shifted

@@ -16,7 +16,7 @@ from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.scheduling.queue import QueuedTask, Submission
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.task import Task
-from dragoman_export.families import marian
+from dragoman_export.sources.huggingface.families import marian
 from tests.support.checkpoints import CORPUS, phrases
 from tests.support.zoo import ALL_KERNELS, SPECIMENS, TINY, export
 

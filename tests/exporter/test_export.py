@@ -12,8 +12,8 @@ import pytest
 from dragoman import Translator
 from dragoman_export import export as export_module
 from dragoman_export import quantisation
-from dragoman_export.checkpoint.pairs import parse_pairs
 from dragoman_export.errors import ExportError
+from dragoman_export.pairs import parse_pairs
 from tests.support.checkpoints import edit_json, edit_weights, load_tokenizer, phrases, read_weights, train_pieces
 from tests.support.reference import Reference
 from tests.support.zoo import SPECIMENS, export

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import dragoman_export
-from dragoman_export.calibration import screen
+from dragoman_export.calibration import shortlist
 from dragoman_export.graph import builder, packing, portable
-from dragoman_export.portable import files as portable_files
+from dragoman_export.sources.huggingface import portable as portable_files
 from tests.support.zoo import export, needs_native
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="only Linux lists a process's files")
@@ -50,8 +50,8 @@ def test_an_export(zoo, tmp_path, as_on_windows, flags):
 
 @needs_native
 def test_checking_a_screen(zoo, tmp_path, monkeypatch, capsys, as_on_windows):
-    monkeypatch.setattr(screen, "_MIN_VOCABULARY", 0)
-    monkeypatch.setattr(screen, "_RANDOM_STRINGS", 200)
+    monkeypatch.setattr(shortlist, "_MIN_VOCABULARY", 0)
+    monkeypatch.setattr(shortlist, "_RANDOM_STRINGS", 200)
     assert export(zoo.checkpoint("marian"), tmp_path / "bundle") == 0
     assert "finds the best token" in capsys.readouterr().out
 

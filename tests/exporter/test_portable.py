@@ -8,7 +8,7 @@ from dragoman import Translator
 from dragoman.engine.runtime import InferenceSession
 from dragoman_export import MarianDecoderONNX, MarianEncoderONNX, generate_with_onnx
 from dragoman_export.graph import portable
-from dragoman_export.portable.files import write_portable
+from dragoman_export.sources.huggingface.portable import write_portable
 from tests.support.checkpoints import phrases
 from tests.support.zoo import SPECIMENS, TINY, export
 

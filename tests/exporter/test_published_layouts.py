@@ -9,8 +9,8 @@ from dragoman import InputError, Translator
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.model import load_model
 from dragoman.languages import canonical, matches
-from dragoman_export.checkpoint.loading import load_checkpoint
-from dragoman_export.families import FAMILIES
+from dragoman_export.sources.huggingface.families import FAMILIES
+from dragoman_export.sources.huggingface.loading import load_checkpoint
 from tests.support.checkpoints import (
     edit_json,
     edit_weights,

@@ -1,8 +1,8 @@
 import pytest
 
 from dragoman.bundle.manifest import Pair
-from dragoman_export.checkpoint.target_language import check_target_language
 from dragoman_export.samples import built_in_sentences
+from dragoman_export.target_language import check_target_language
 from tests.support.zoo import export
 
 GERMAN = built_in_sentences("de.txt")

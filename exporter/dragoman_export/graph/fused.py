@@ -23,7 +23,7 @@ from dragoman_export.graph.int8 import Int8Blocks
 from dragoman_export.graph.packing import interleave_gate
 from dragoman_export.graph.smoothing import Smoother
 from dragoman_export.network.description import Array, Attention, FeedForward, Linear, Network, Norm, Stack
-from dragoman_export.quantisation import Recipe, balance_output
+from dragoman_export.quantisation import Recipe
 
 # (the layer's input, layer index, weight name, weights) -> the heads' outputs side by side
 _Attend = Callable[[str, int, str, Attention], str]
@@ -96,7 +96,7 @@ class _Builder:
             return self._attention("CrossAttention", shape, inputs, [None], layer=index)
 
         x = self._stack("decoder", network.decoder, attend_self, attend_source)
-        factors, output = balance_output(network.output, self._recipe.calibration.states)
+        factors, output = self._recipe.calibration.output_factors, self._recipe.calibration.output
         inverse_scales = graph.weight("output.input_scale", factors * np.float32(self._architecture.output_scale))
         graph.ops("Mul", [x, inverse_scales], ["states"])
         add_best_tokens(graph, output, screen)

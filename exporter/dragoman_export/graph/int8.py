@@ -10,7 +10,7 @@ from dragoman_export.graph.blocks import Blocks
 from dragoman_export.graph.builder import ABSENT, CONTRIB, Graph
 from dragoman_export.graph.smoothing import Smoother
 from dragoman_export.network.description import Array, FeedForward, Linear, Network, Norm
-from dragoman_export.quantisation import Recipe, balance_output, quantise_table, quantise_weight
+from dragoman_export.quantisation import Recipe, quantise_table, quantise_weight
 
 _SIGNED, _UNSIGNED = 128, 0  # zero points
 _PRODUCT_INPUTS = ("a", "b", "a_scale", "b_scale", "a_zero_point", "b_zero_point", "bias")
@@ -62,7 +62,7 @@ class Int8Blocks(Blocks):
     def logits(self, x: str, network: Network) -> str:
         """The one product with fixed input scales, since even one more pass over the logits would add a fifth."""
         graph = self.graph
-        factors, output = balance_output(network.output, self._recipe.calibration.states)
+        factors, output = self._recipe.calibration.output_factors, self._recipe.calibration.output
         inverse_scales = graph.weight("output.input_scale", factors * np.float32(self.architecture.output_scale))
         zero = graph.constant(_SIGNED, np.uint8)
         values = graph.op("QuantizeLinear", graph.op("Mul", x, inverse_scales), graph.constant(1, np.float32), zero)

@@ -10,25 +10,37 @@ from dragoman_export.network.description import Array, Linear
 
 _LANES = 16
 _BLOCK = 64  # outputs
-_SECTIONS = 8  # of the vocabulary
+SECTIONS = 8  # of the vocabulary
 # On AVX2, four products with unsigned bytes are added in 16 bits. So the positive weights of each four may add up to
 # 128, and so may the negative ones. Rounding can add a half to each.
 _FOUR_WEIGHTS_LIMIT = 126
 
 
 def pack(linear: Linear) -> tuple[NDArray[np.int8], Array]:
-    """A PackedMatrix: `weights` [panels, inputs / 4, 16, 4], and `columns` [3, outputs]."""
-    rows = _pad(_pad(linear.weight.T, 0, _BLOCK), 1, _LANES)  # [outputs, inputs]
-    fours = rows.reshape(len(rows), -1, 2, 2, 2)  # of eight inputs, 0, 1, 4 and 5 go together; and 2, 3, 6 and 7
-    reach = np.maximum(_four_sums(np.maximum(fours, 0)), _four_sums(np.maximum(-fours, 0))).max(axis=(1, 2))
+    """Return a PackedMatrix: `weights` [panels, inputs / 4, 16, 4], and `columns` [3, outputs]."""
+    # A few blocks at a time stay in the CPU's cache, which makes packing several times as quick.
+    width, bias = 4 * _BLOCK, linear.bias_or_zeros
+    packed = [
+        _pack_blocks(linear.weight[:, first : first + width], bias[first : first + width])
+        for first in range(0, len(bias), width)
+    ]
+    weights, columns = zip(*packed, strict=True)
+    return np.concatenate(weights), np.concatenate(columns, axis=1)
+
+
+def _pack_blocks(weight: Array, bias: Array) -> tuple[NDArray[np.int8], Array]:
+    padded = np.ascontiguousarray(_pad(_pad(weight, 1, _BLOCK), 0, _LANES))  # [inputs, outputs]
+    outputs = padded.shape[1]
+    fours = padded.reshape(-1, 2, 2, 2, outputs)  # of eight inputs, 0, 1, 4 and 5 go together, as do 2, 3, 6 and 7
+    reach = np.maximum(_four_sums(np.maximum(fours, 0)), _four_sums(np.maximum(-fours, 0))).max(axis=(0, 1))
     scales = np.maximum(reach / _FOUR_WEIGHTS_LIMIT, 1e-30).astype(np.float32)
-    integers = np.rint(rows / scales[:, None]).astype(np.int8)
-    columns = np.stack([scales, integers.sum(axis=1), _pad(linear.bias_or_zeros, 0, _BLOCK)]).astype(np.float32)
-    return np.ascontiguousarray(integers.reshape(len(rows) // _LANES, _LANES, -1, 4).swapaxes(1, 2)), columns
+    integers = np.rint(padded / scales).astype(np.int8)
+    columns = np.stack([scales, integers.sum(axis=0), _pad(bias, 0, _BLOCK)]).astype(np.float32)
+    return np.ascontiguousarray(integers.reshape(-1, 4, outputs // _LANES, _LANES).transpose(2, 0, 3, 1)), columns
 
 
 def _four_sums(fours: Array) -> Array:
-    sums: Array = fours[:, :, 0, :, 0] + fours[:, :, 0, :, 1] + fours[:, :, 1, :, 0] + fours[:, :, 1, :, 1]
+    sums: Array = fours[:, 0, :, 0] + fours[:, 0, :, 1] + fours[:, 1, :, 0] + fours[:, 1, :, 1]
     return sums
 
 
@@ -44,8 +56,8 @@ def interleave_gate(up: Linear, gate: Linear) -> Linear:
 
 def in_sections(by_token: NDArray[Any], padding: float = 0) -> NDArray[Any]:
     """Reorder axis 0, the vocabulary, as BestTokens has it: tokens 0, 8, 16 and so on, then 1, 9, 17, and so on."""
-    padded = _pad(by_token, 0, _SECTIONS * _BLOCK, padding)
-    return padded.reshape(-1, _SECTIONS, *padded.shape[1:]).swapaxes(0, 1).reshape(padded.shape)
+    padded = _pad(by_token, 0, SECTIONS * _BLOCK, padding)
+    return padded.reshape(-1, SECTIONS, *padded.shape[1:]).swapaxes(0, 1).reshape(padded.shape)
 
 
 def pack_vocabulary(layer: Linear) -> tuple[NDArray[np.int8], Array]:
@@ -56,4 +68,4 @@ def pack_vocabulary(layer: Linear) -> tuple[NDArray[np.int8], Array]:
 def _pad(values: NDArray[Any], axis: int, multiple: int, padding: float = 0) -> NDArray[Any]:
     widths = [(0, 0)] * values.ndim
     widths[axis] = (0, -values.shape[axis] % multiple)
-    return np.pad(values, widths, constant_values=padding)
+    return np.pad(values, widths, constant_values=padding) if widths[axis][1] else values

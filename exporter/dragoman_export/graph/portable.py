@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from dragoman.bundle.manifest import StackShape
+from dragoman_export.errors import ExportError
 from dragoman_export.graph.blocks import Attend, Blocks
 from dragoman_export.graph.builder import Graph, Tensors, WeightFile
 from dragoman_export.network.description import Attention, Network, Norm
 
+DEFAULT_OPSET, _MIN_OPSET = 17, 16
 # A little under protobuf's 2 GB, to leave room for the nodes.
 _MAX_INLINE_BYTES = 2**31 - 2**24
 # Scores that the softmax turns into zero. The future is lower still, so that a position with only padding behind it
@@ -17,6 +20,12 @@ _MAX_INLINE_BYTES = 2**31 - 2**24
 _PADDING, _FUTURE = -1e30, -3e38
 
 _SOURCE, _TARGET = ("batch", "source_length"), ("batch", "target_length")
+
+
+def check_opset(opset: int) -> None:
+    highest = onnx.defs.onnx_opset_version()
+    if not _MIN_OPSET <= opset <= highest:
+        raise ExportError(f"the opset version must be from {_MIN_OPSET} to {highest}, not {opset}")
 
 
 class _StandardBlocks(Blocks):

@@ -1,57 +1,32 @@
-"""A model in neutral terms. Families produce it, the graph builder consumes it, and neither knows the other."""
+"""A model as arrays and plain descriptions. Sources produce it, and the graph builders read it.
+
+Layers compare by identity, so that they can be the keys of what calibration measures.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.bundle.manifest import Activation, Architecture
-from dragoman_export.errors import ExportError
+from dragoman.bundle.manifest import Architecture
 
 Array = NDArray[np.float32]
-
-_ACTIVATIONS: dict[str, Activation] = {
-    "relu": "relu",
-    "swish": "swish",
-    "silu": "swish",
-    "gelu": "gelu",
-    "gelu_new": "gelu_tanh",
-    "gelu_pytorch_tanh": "gelu_tanh",
-}
-
-
-def activation(name: str) -> Activation:
-    if name not in _ACTIVATIONS:
-        raise ExportError(f"the activation {name!r} is not supported; these are: {', '.join(_ACTIVATIONS)}")
-    return _ACTIVATIONS[name]
-
-
-def array(tensor: Any) -> Array:
-    """A view of a torch tensor, without a copy when it is already float32."""
-    values: Array = tensor.detach().cpu().float().numpy()
-    return values
 
 
 @dataclass(frozen=True, eq=False)
 class Linear:
     weight: Array  # [inputs, outputs]
     bias: Array | None = None
-    module: Any = None  # the torch module that it came from, which calibration watches
 
     @classmethod
-    def of(cls, module: Any) -> Linear:
-        return cls(array(module.weight).T, None if module.bias is None else array(module.bias), module)
-
-    @classmethod
-    def fuse(cls, *parts: Linear) -> Linear:
-        """One layer whose output is the parts' outputs side by side."""
-        weight = np.concatenate([part.weight for part in parts], axis=1)
-        if all(part.bias is None for part in parts):
+    def fuse(cls, *layers: Linear) -> Linear:
+        """Return one layer whose output is the layers' outputs side by side."""
+        weight = np.concatenate([layer.weight for layer in layers], axis=1)
+        if all(layer.bias is None for layer in layers):
             return cls(weight)
-        return cls(weight, np.concatenate([part.bias_or_zeros for part in parts]))
+        return cls(weight, np.concatenate([layer.bias_or_zeros for layer in layers]))
 
     @property
     def bias_or_zeros(self) -> Array:
@@ -60,14 +35,8 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class Norm:
-    gain: Array
+    gain: Array  # [width]
     bias: Array | None
-    module: Any = None  # as Linear's
-
-    @classmethod
-    def of(cls, module: Any) -> Norm:
-        bias = getattr(module, "bias", None)
-        return cls(array(module.weight), None if bias is None else array(bias), module)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +50,7 @@ class Attention:
 
 @dataclass(frozen=True, eq=False)
 class FeedForward:
-    """down(activation(up(x)) * gate(x)), the gate being optional."""
+    """Computes down(activation(up(x)) * gate(x)). The gate is optional."""
 
     norm: Norm
     up: Linear
@@ -104,7 +73,7 @@ class Stack:
     positions: Array
     layers: list[Layer]
     final_norm: Norm | None
-    embedding_norm: Norm | None = None  # of the embeddings with their positions
+    embedding_norm: Norm | None = None  # normalises the sum of the embeddings and their positions
 
     @property
     def cross_attentions(self) -> list[Attention]:
@@ -112,8 +81,8 @@ class Stack:
 
     @property
     def sublayer_norms(self) -> list[Norm]:
-        parts = [(layer.self_attention, layer.cross_attention, layer.feed_forward) for layer in self.layers]
-        return [part.norm for in_layer in parts for part in in_layer if part]
+        sublayers = [(layer.self_attention, layer.cross_attention, layer.feed_forward) for layer in self.layers]
+        return [sublayer.norm for in_layer in sublayers for sublayer in in_layer if sublayer]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,3 +91,9 @@ class Network:
     encoder: Stack
     decoder: Stack
     output: Linear
+
+    @property
+    def cached_layers(self) -> list[Linear]:
+        """The key and value layers whose outputs go into the decoder's KV cache."""
+        attentions = [layer.self_attention for layer in self.decoder.layers] + self.decoder.cross_attentions
+        return [linear for attention in attentions for linear in (attention.key, attention.value)]

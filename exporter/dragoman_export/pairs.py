@@ -11,20 +11,20 @@ from dragoman_export.errors import ExportError
 
 
 @dataclass(frozen=True)
-class WantedPair:
+class PairOption:
     source: str
     target: str
     prefix: str | None = None
 
 
-def parse_pairs(pairs: list[str], prefixes: list[str]) -> list[WantedPair]:
+def parse_pairs(pairs: list[str], prefixes: list[str]) -> list[PairOption]:
     """Join each --pair to its --prefix. One prefix may serve several pairs that have the same target."""
     parsed = [_parse_pair(pair) for pair in pairs]
     if len(prefixes) == 1 and len({target for _, target in parsed}) == 1:
         prefixes = prefixes * len(parsed)
     if prefixes and len(prefixes) != len(parsed):
         raise ExportError("give one --pair for each --prefix, in the same order")
-    wanted = {pair: WantedPair(*pair, prefixes[index] if prefixes else None) for index, pair in enumerate(parsed)}
+    wanted = {pair: PairOption(*pair, prefixes[index] if prefixes else None) for index, pair in enumerate(parsed)}
     return list(wanted.values())
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from dragoman.bundle.manifest import Pair
 from dragoman.languages import canonical
-from dragoman_export.checkpoint.generation import forced_start
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair
-from dragoman_export.checkpoint.vocabulary import write_pipeline
 from dragoman_export.errors import ExportError
-from dragoman_export.families import bart
-from dragoman_export.families.multilingual import encode_as_source, pairs_by_token
+from dragoman_export.pairs import PairOption
+from dragoman_export.sources.huggingface.families import bart
+from dragoman_export.sources.huggingface.families.multilingual import encode_as_source, pairs_by_token
+from dragoman_export.sources.huggingface.generation import forced_start
+from dragoman_export.sources.huggingface.loading import Checkpoint
+from dragoman_export.sources.huggingface.vocabulary import write_pipeline
 
 describe = bart.describe
 write_tokenizer = write_pipeline
@@ -25,13 +25,13 @@ def language_tokens(tokenizer: Any) -> dict[str, int]:
     return {code: index for spelling, index in ids.items() if (code := canonical(spelling.partition("_")[0]))}
 
 
-def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+def pairs(checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
     tokens = language_tokens(checkpoint.tokenizer)
     # The many-to-one checkpoint forces its target. Only its name tells the one-to-many one from the many-to-many.
     only_target = next((code for code, index in tokens.items() if index in forced_start(checkpoint.model)), None)
     sources = ["en"] if "one-to-many" in checkpoint.source.name.lower() else sorted(tokens)
     targets = [only_target] if only_target else sorted(tokens)
-    wanted = wanted or [WantedPair(source, target) for source in sources for target in targets if source != target]
+    wanted = wanted or [PairOption(source, target) for source in sources for target in targets if source != target]
     if not wanted:
         raise ExportError("the checkpoint does not name its source languages; add --pair for each pair to serve")
     found = pairs_by_token(wanted, tokens)

@@ -8,26 +8,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import onnx
 import torch
 
 from dragoman.bundle.manifest import DECODER_FILE, ENCODER_FILE
 from dragoman.engine.runtime import open_session
-from dragoman_export.checkpoint.generation import forced_start, special_tokens
 from dragoman_export.errors import ExportError
-from dragoman_export.families import FAMILIES
-from dragoman_export.graph.portable import write_portable_decoder, write_portable_encoder
-from dragoman_export.portable.reference import DecoderReference, EncoderReference
+from dragoman_export.graph.portable import DEFAULT_OPSET, check_opset, write_portable_decoder, write_portable_encoder
+from dragoman_export.sources.huggingface.families import FAMILIES
+from dragoman_export.sources.huggingface.generation import forced_start, special_tokens
+from dragoman_export.sources.huggingface.portable_modules import DecoderReference, EncoderReference
 
-DEFAULT_OPSET, _MIN_OPSET = 17, 16
 # The largest difference from the reference, as a share of its largest value where that exceeds 1.
 _TOLERANCE = 1e-4
-
-
-def check_opset(opset: int) -> None:
-    highest = onnx.defs.onnx_opset_version()
-    if not _MIN_OPSET <= opset <= highest:
-        raise ExportError(f"the opset version must be from {_MIN_OPSET} to {highest}, not {opset}")
 
 
 def export_marian_encoder_to_onnx(

@@ -7,22 +7,19 @@ import torch
 
 from dragoman.bundle.manifest import Architecture, Pair, StackShape
 from dragoman.languages import canonical, matches
-from dragoman_export.checkpoint.generation import forced_start
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair
-from dragoman_export.checkpoint.vocabulary import write_pipeline
 from dragoman_export.errors import ExportError
 from dragoman_export.network.description import (
     Attention,
     FeedForward,
     Layer,
-    Linear,
     Network,
-    Norm,
     Stack,
-    activation,
-    array,
 )
+from dragoman_export.pairs import PairOption
+from dragoman_export.sources.huggingface.generation import forced_start
+from dragoman_export.sources.huggingface.loading import Checkpoint
+from dragoman_export.sources.huggingface.vocabulary import write_pipeline
+from dragoman_export.sources.huggingface.weights import activation, array, read_linear, read_norm
 
 write_tokenizer = write_pipeline
 
@@ -57,7 +54,7 @@ def describe(model: Any) -> Network:
         output_scale=config.d_model**-0.5 if scaled else 1.0,
     )
     encoder, decoder = _stack(model.encoder, is_decoder=False), _stack(model.decoder, is_decoder=True)
-    return Network(architecture, encoder, decoder, Linear.of(model.lm_head))
+    return Network(architecture, encoder, decoder, read_linear(model.lm_head))
 
 
 def _stack(stack: Any, *, is_decoder: bool) -> Stack:
@@ -79,20 +76,22 @@ def _stack(stack: Any, *, is_decoder: bool) -> Stack:
         max_distance=reach,
     )
     bias = array(first.relative_attention_bias.weight[buckets])
-    return Stack(array(stack.embed_tokens.weight), bias, layers, Norm.of(stack.final_layer_norm))
+    return Stack(array(stack.embed_tokens.weight), bias, layers, read_norm(stack.final_layer_norm))
 
 
 def _attention(norm: Any, module: Any) -> Attention:
-    return Attention(Norm.of(norm), *map(Linear.of, (module.q, module.k, module.v, module.o)))
+    return Attention(read_norm(norm), *map(read_linear, (module.q, module.k, module.v, module.o)))
 
 
 def _feed_forward(norm: Any, module: Any) -> FeedForward:
     if hasattr(module, "wi"):
-        return FeedForward(Norm.of(norm), up=Linear.of(module.wi), gate=None, down=Linear.of(module.wo))
-    return FeedForward(Norm.of(norm), up=Linear.of(module.wi_0), gate=Linear.of(module.wi_1), down=Linear.of(module.wo))
+        return FeedForward(read_norm(norm), up=read_linear(module.wi), gate=None, down=read_linear(module.wo))
+    return FeedForward(
+        read_norm(norm), up=read_linear(module.wi_0), gate=read_linear(module.wi_1), down=read_linear(module.wo)
+    )
 
 
-def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+def pairs(checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
     model = checkpoint.model
     recorded: dict[tuple[str, str], str] = {}
     for task, settings in (getattr(model.config, "task_specific_params", None) or {}).items():
@@ -102,7 +101,7 @@ def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
     if not wanted and not recorded:
         raise ExportError("the checkpoint names no language pair; add --pair, and --prefix if it was trained with one")
 
-    def prefix(pair: WantedPair) -> str:
+    def prefix(pair: PairOption) -> str:
         if pair.prefix is not None or not recorded:
             return pair.prefix or ""
         for (source, target), text in recorded.items():
@@ -115,7 +114,7 @@ def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
 
     return [
         Pair(source=pair.source, target=pair.target, prefix=prefix(pair), forced=forced_start(model))
-        for pair in wanted or [WantedPair(*codes) for codes in recorded]
+        for pair in wanted or [PairOption(*codes) for codes in recorded]
     ]
 
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from dragoman.bundle.manifest import StackShape
-from dragoman_export.network.description import Array, Attention, FeedForward, Layer, Linear, Norm, Stack, array
+from dragoman_export.network.description import Array, Attention, FeedForward, Layer, Stack
+from dragoman_export.sources.huggingface.weights import array, read_linear, read_norm
 
 
 def read_stack(stack: Any, positions: Array) -> Stack:
@@ -11,7 +12,9 @@ def read_stack(stack: Any, positions: Array) -> Stack:
         Layer(
             _attention(layer.self_attn_layer_norm, layer.self_attn),
             _attention(layer.encoder_attn_layer_norm, layer.encoder_attn) if hasattr(layer, "encoder_attn") else None,
-            FeedForward(Norm.of(layer.final_layer_norm), up=Linear.of(layer.fc1), gate=None, down=Linear.of(layer.fc2)),
+            FeedForward(
+                read_norm(layer.final_layer_norm), up=read_linear(layer.fc1), gate=None, down=read_linear(layer.fc2)
+            ),
         )
         for layer in stack.layers
     ]
@@ -19,8 +22,8 @@ def read_stack(stack: Any, positions: Array) -> Stack:
         array(stack.embed_tokens.weight),
         positions,
         layers,
-        final_norm=Norm.of(stack.layer_norm) if hasattr(stack, "layer_norm") else None,
-        embedding_norm=Norm.of(stack.layernorm_embedding) if hasattr(stack, "layernorm_embedding") else None,
+        final_norm=read_norm(stack.layer_norm) if hasattr(stack, "layer_norm") else None,
+        embedding_norm=read_norm(stack.layernorm_embedding) if hasattr(stack, "layernorm_embedding") else None,
     )
 
 
@@ -37,4 +40,4 @@ def read_shape(stack: Any) -> StackShape:
 
 
 def _attention(norm: Any, module: Any) -> Attention:
-    return Attention(Norm.of(norm), *map(Linear.of, (module.q_proj, module.k_proj, module.v_proj, module.out_proj)))
+    return Attention(read_norm(norm), *map(read_linear, (module.q_proj, module.k_proj, module.v_proj, module.out_proj)))

@@ -6,11 +6,11 @@ from typing import Any
 
 from dragoman.bundle.manifest import Pair
 from dragoman.languages import matches, source_matches
-from dragoman_export.checkpoint.pairs import WantedPair
 from dragoman_export.errors import ExportError
+from dragoman_export.pairs import PairOption
 
 
-def pairs_by_token(wanted: Sequence[WantedPair], tokens: Mapping[str, int], *, source_last: bool = False) -> list[Pair]:
+def pairs_by_token(wanted: Sequence[PairOption], tokens: Mapping[str, int], *, source_last: bool = False) -> list[Pair]:
     """`tokens` are by canonical code. With `source_last`, the source's token follows the end token."""
     if any(pair.prefix for pair in wanted):
         raise ExportError("--prefix is for T5 and mT5; this model's language tokens are found from --pair")

@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from dragoman.bundle.manifest import Architecture, Pair, TokenizerKind
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair
-from dragoman_export.families import bart, m2m100, marian, mbart, t5
 from dragoman_export.network.description import Network
+from dragoman_export.pairs import PairOption
+from dragoman_export.sources.huggingface.families import bart, m2m100, marian, mbart, t5
+from dragoman_export.sources.huggingface.loading import Checkpoint
 
 
 class Family(Protocol):
     def describe(self, model: Any) -> Network:
         """The model's weights and structure."""
 
-    def pairs(self, checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+    def pairs(self, checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
         """How to ask for each wanted pair, or, if none is named, for all that the checkpoint records."""
 
     def language_tokens(self, tokenizer: Any) -> dict[str, int]:

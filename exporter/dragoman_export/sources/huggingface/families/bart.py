@@ -3,13 +3,14 @@
 from typing import Any
 
 from dragoman.bundle.manifest import Architecture, Pair
-from dragoman_export.checkpoint.generation import forced_start
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair
-from dragoman_export.checkpoint.vocabulary import write_pipeline
 from dragoman_export.errors import ExportError
-from dragoman_export.families.bart_layout import read_shape, read_stack
-from dragoman_export.network.description import Linear, Network, Stack, activation, array
+from dragoman_export.network.description import Linear, Network, Stack
+from dragoman_export.pairs import PairOption
+from dragoman_export.sources.huggingface.families.bart_layout import read_shape, read_stack
+from dragoman_export.sources.huggingface.generation import forced_start
+from dragoman_export.sources.huggingface.loading import Checkpoint
+from dragoman_export.sources.huggingface.vocabulary import write_pipeline
+from dragoman_export.sources.huggingface.weights import activation, array
 
 write_tokenizer = write_pipeline
 
@@ -28,7 +29,7 @@ def describe(model: Any) -> Network:
         positions="absolute",
         embedding_scale=encoder.embed_tokens.embed_scale,
     )
-    output = Linear(array(model.lm_head.weight).T, array(model.final_logits_bias)[0], model.lm_head)
+    output = Linear(array(model.lm_head.weight).T, array(model.final_logits_bias)[0])
     return Network(architecture, _stack(encoder), _stack(decoder), output)
 
 
@@ -37,7 +38,7 @@ def _stack(stack: Any) -> Stack:
     return read_stack(stack, array(table.weight[table.offset :]))  # its first two rows are never used
 
 
-def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+def pairs(checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
     if any(pair.prefix for pair in wanted):
         raise ExportError("--prefix is for T5 and mT5; a BART model needs only --pair")
     if not wanted:

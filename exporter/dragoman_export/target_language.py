@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dragoman.bundle.manifest import Pair
 from dragoman.service.detection import Detector
 from dragoman.text.scripts import LETTER, content_length
-from dragoman_export.checkpoint.pairs import language_name
+from dragoman_export.pairs import language_name
 
 _MIN_LETTERS = 40  # about eight words. The detector is too often wrong on fewer
 

@@ -14,9 +14,10 @@ from safetensors import safe_open
 
 from dragoman.bundle.manifest import Source
 from dragoman.errors import one_line
-from dragoman_export.checkpoint.embeddings import EMBEDDINGS, assign_embeddings
-from dragoman_export.checkpoint.vocabulary import mend_unknown_token
 from dragoman_export.errors import ExportError
+from dragoman_export.progress import stage
+from dragoman_export.sources.huggingface.embeddings import EMBEDDINGS, assign_embeddings
+from dragoman_export.sources.huggingface.vocabulary import mend_unknown_token
 
 _TOKENIZER_FILES = ["tokenizer.json", "*.spm", "*.model", "merges.txt"]
 _SMALL_FILES = ["*.json", "*.spm", "*.model", "merges.txt", "README.md"]
@@ -36,7 +37,7 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
     local = Path(name).exists() or name.startswith((".", "/", "~"))
     if local and revision:
         raise ExportError(f"--revision pins a hub commit, but {name} is a folder")
-    folder = Path(name).expanduser() if local else _download(name, revision, _SMALL_FILES)
+    folder = Path(name).expanduser() if local else _download(name, revision, _SMALL_FILES, "settings")
     config = _read_config(folder)
     model_type = config.get("model_type")
     if not isinstance(model_type, str) or model_type not in model_types:
@@ -44,33 +45,38 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
 
     for pattern in _WEIGHT_FILES:
         if not local:
-            folder = _download(name, folder.name, [pattern])  # a snapshot folder is named after its commit
+            folder = _download(name, folder.name, [pattern], "weights")  # a snapshot folder is named after its commit
         # The whole file, or else its shards. A variant such as model.fp16.safetensors may lie beside either.
         if weight_files := sorted(folder.glob(pattern.replace("*", ""))) or sorted(folder.glob(pattern)):
             break
     else:
         raise ExportError(f"{name} has no weights: model.safetensors or pytorch_model.bin is needed")
 
-    model = _load_model(folder)
-    stored = _stored_tensors(weight_files, [*EMBEDDINGS, "final_logits_bias"])
-    # Transformers would fill it with zeros. That is right for BART, which never trained it.
-    if model_type == "marian" and "final_logits_bias" not in stored:
-        raise ExportError("the checkpoint is missing the weight final_logits_bias")
-    notes = assign_embeddings(model, stored, tied=config.get("tie_word_embeddings") is not False)
+    with stage(f"Loading {name}"):
+        model = _load_model(folder)
+        stored = _stored_tensors(weight_files, [*EMBEDDINGS, "final_logits_bias"])
+        # Transformers fills a missing bias with zeros. That is right only for BART, which never trained it.
+        if model_type == "marian" and "final_logits_bias" not in stored:
+            raise ExportError("the checkpoint is missing the weight final_logits_bias")
+        notes = assign_embeddings(model, stored, tied=config.get("tie_word_embeddings") is not False)
+        tokenizer = _load_tokenizer(folder)
     source = Source(
         name=folder.resolve().name if local else name,
         revision=None if local else folder.name,
         licence=_licence(folder),
         family=model_type,
     )
-    return Checkpoint(source, folder, model, _load_tokenizer(folder), notes)
+    return Checkpoint(source, folder, model, tokenizer, notes)
 
 
-def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+def _download(name: str, revision: str | None, patterns: list[str], what: str) -> Path:
     try:
-        return Path(
-            huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
-        )
+        with stage(f"Downloading the {what} of {name}, unless they are cached"):
+            return Path(
+                huggingface_hub.snapshot_download(
+                    name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
+                )
+            )
     except Exception as error:  # HTTP, cache and validation errors have no common base
         raise ExportError(
             f"{name} is not a folder, and could not be downloaded ({one_line(error)}); "

@@ -9,13 +9,14 @@ import numpy as np
 
 from dragoman.bundle.manifest import Architecture, Pair, TokenizerKind
 from dragoman.languages import canonical
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair
-from dragoman_export.checkpoint.vocabulary import write_pieces, write_pipeline
 from dragoman_export.errors import ExportError
-from dragoman_export.families.bart_layout import read_shape, read_stack
-from dragoman_export.families.multilingual import encode_as_source, pairs_by_token
-from dragoman_export.network.description import Linear, Network, Stack, activation, array
+from dragoman_export.network.description import Network, Stack
+from dragoman_export.pairs import PairOption
+from dragoman_export.sources.huggingface.families.bart_layout import read_shape, read_stack
+from dragoman_export.sources.huggingface.families.multilingual import encode_as_source, pairs_by_token
+from dragoman_export.sources.huggingface.loading import Checkpoint
+from dragoman_export.sources.huggingface.vocabulary import write_pieces, write_pipeline
+from dragoman_export.sources.huggingface.weights import activation, array, read_linear
 
 _NLLB_CODE = re.compile(r"[a-z]{2,3}_[A-Z][a-z]{3}")
 
@@ -34,7 +35,7 @@ def describe(model: Any) -> Network:
         positionless_token=model.config.pad_token_id,
         embedding_scale=encoder.embed_tokens.embed_scale,
     )
-    return Network(architecture, _stack(encoder), _stack(decoder), Linear.of(model.lm_head))
+    return Network(architecture, _stack(encoder), _stack(decoder), read_linear(model.lm_head))
 
 
 def _stack(stack: Any) -> Stack:
@@ -60,11 +61,11 @@ def language_tokens(tokenizer: Any) -> dict[str, int]:
     return {code: index for spelling, index in _language_ids(tokenizer).items() if (code := canonical(spelling))}
 
 
-def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+def pairs(checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
     tokens = language_tokens(checkpoint.tokenizer)
     if len(tokens) < 2 or max(tokens.values()) >= checkpoint.model.config.vocab_size:
         raise ExportError("the vocabulary does not match the model: it needs M2M100's or NLLB's language tokens")
-    wanted = wanted or [WantedPair(*codes) for codes in permutations(sorted(tokens), 2)]
+    wanted = wanted or [PairOption(*codes) for codes in permutations(sorted(tokens), 2)]
     return pairs_by_token(wanted, tokens, source_last=getattr(checkpoint.tokenizer, "legacy_behaviour", False))
 
 

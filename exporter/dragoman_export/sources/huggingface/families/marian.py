@@ -8,13 +8,14 @@ from langcodes import standardize_tag
 
 from dragoman.bundle.manifest import Architecture, Pair, TokenizerKind
 from dragoman.languages import matches
-from dragoman_export.checkpoint.generation import forced_start
-from dragoman_export.checkpoint.loading import Checkpoint
-from dragoman_export.checkpoint.pairs import WantedPair, single_language
-from dragoman_export.checkpoint.vocabulary import write_pieces
 from dragoman_export.errors import ExportError
-from dragoman_export.families.bart_layout import read_shape, read_stack
-from dragoman_export.network.description import Linear, Network, activation, array
+from dragoman_export.network.description import Linear, Network
+from dragoman_export.pairs import PairOption, single_language
+from dragoman_export.sources.huggingface.families.bart_layout import read_shape, read_stack
+from dragoman_export.sources.huggingface.generation import forced_start
+from dragoman_export.sources.huggingface.loading import Checkpoint
+from dragoman_export.sources.huggingface.vocabulary import write_pieces
+from dragoman_export.sources.huggingface.weights import activation, array
 
 _TAG = re.compile(r">>([\w-]+)<<")
 _NON_LATIN_SCRIPT = re.compile(r"_(?!Latn)[A-Z][a-z]{3}\b")
@@ -37,11 +38,11 @@ def describe(model: Any) -> Network:
         architecture,
         read_stack(encoder, array(encoder.embed_positions.weight)),
         read_stack(decoder, array(decoder.embed_positions.weight)),
-        Linear(array(model.lm_head.weight).T, array(model.final_logits_bias)[0], model.lm_head),
+        Linear(array(model.lm_head.weight).T, array(model.final_logits_bias)[0]),
     )
 
 
-def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
+def pairs(checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
     model, tokenizer = checkpoint.model, checkpoint.tokenizer
     if any(pair.prefix for pair in wanted):
         raise ExportError("--prefix is for T5 and mT5; a Marian model's target tag is found from --pair")
@@ -49,7 +50,7 @@ def pairs(checkpoint: Checkpoint, wanted: list[WantedPair]) -> list[Pair]:
     recorded = _languages(tokenizer.target_lang)
     untagged = [] if len(recorded) > 1 else [code for code in recorded if not matches(code, tags)]
     wanted = wanted or [
-        WantedPair(source, target)
+        PairOption(source, target)
         for source in _languages(tokenizer.source_lang)
         for target in (*untagged, *tags)
         if source != target

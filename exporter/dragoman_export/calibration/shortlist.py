@@ -1,0 +1,155 @@
+"""The output layer's shortlist: fits the screen that picks it, and checks that it holds the best token.
+
+The screen is fitted to the model's translations of strings of random pieces, which leaves all our real text for the
+check.
+"""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.bundle.files import Bundle
+from dragoman.bundle.manifest import Manifest, Pair, ScreenCheck
+from dragoman.engine.cpu import available_threads
+from dragoman.engine.model import Model, load_model
+from dragoman.engine.task import Task
+from dragoman_export.calibration.decoding import Steps, record_steps
+from dragoman_export.calibration.misses import BestTokensOperator, find_misses
+from dragoman_export.graph.fused_layers import Screen
+from dragoman_export.network.description import Array, Linear
+from dragoman_export.progress import Advance, in_parallel, say, stage
+from dragoman_export.samples import built_in_sentences
+
+MIN_FOUND = 0.9995  # the share of steps at which the shortlist must hold the best token
+_MIN_FOUND_IN_A_PAIR = 0.999  # so that good pairs can't hide a bad one
+_MIN_STEPS = 2000  # with fewer, a single miss would be more than MIN_FOUND allows
+# These are tried in turn. Each is the screen's rank, as a share of the model's width, and the shortlist's length.
+_SIZES = ((5 / 16, 256), (7 / 16, 384))
+_MIN_VOCABULARY = 8192  # below this, scoring a shortlist costs what the screen saves
+_MAX_PAIRS = 16  # since each pair is checked on all the sentences
+# Each estimate is raised by this many standard deviations of its error, since the best token is usually underestimated.
+_ALLOWANCE = 4
+_RANDOM_STRINGS, _RANDOM_OUTPUT_TOKENS = 1200, 24
+
+
+def screen_obstacle(manifest: Manifest) -> str | None:
+    """Return the reason why no screen is even tried for a model, if there is one."""
+    if manifest.architecture.decoder.vocabulary < _MIN_VOCABULARY:
+        return "its vocabulary is small"
+    if len(manifest.pairs) > _MAX_PAIRS:
+        return f"a screen can't be checked on more than {_MAX_PAIRS} pairs; --pair chooses fewer"
+    for pair in manifest.pairs:
+        if not _check_sentences(pair):
+            return f"there is no text in {pair.source} to check a screen on"
+    return None
+
+
+def find_screen(bundle: Bundle, output: Linear, pieces: Sequence[int]) -> tuple[Screen, ScreenCheck] | None:
+    """Return the smallest screen that passes the check, if any does.
+
+    `bundle` has fused graphs with the full output layer, `output`. `pieces` are its ordinary source ids.
+    """
+    with stage("Fitting a screen for the output layer, to pick its shortlist"):
+        model = load_model(bundle, max(1, available_threads() // 2))  # the threads of the batch that it is fitted to
+    fitting, checking, pair_of_step = _translate(model, pieces)
+    if (steps := len(pair_of_step)) < _MIN_STEPS:
+        say(f"  The translations have only {steps} tokens, too few to check it on")
+        return None
+    for share, shortlist in _SIZES:
+        rank = 16 * max(1, round(share * len(output.weight) / 16))
+        with stage(f"Fitting a screen of rank {rank}"):
+            screen = fit_screen(output, fitting, rank, shortlist)
+            operator = BestTokensOperator(model, output, screen)
+        missed = find_misses(operator, checking)
+        found = 1 - missed.mean()
+        worst = min(1 - missed[pair_of_step == index].mean() for index in np.unique(pair_of_step))
+        say(
+            f"  Rank {rank} finds the best token at {found:.3%} of {steps} steps (needed: {MIN_FOUND:.2%}), "
+            f"and {worst:.3%} in the worst pair"
+        )
+        if found >= MIN_FOUND and worst >= _MIN_FOUND_IN_A_PAIR:
+            return screen, ScreenCheck(rank=rank, shortlist=shortlist, steps=steps, misses=int(missed.sum()))
+    return None
+
+
+def fit_screen(output: Linear, states: Array, rank: int, shortlist: int) -> Screen:
+    """Return the estimate of this rank whose logits have the least squared error on `states`: [steps, width]."""
+    mean = states.mean(axis=0)
+    covariance = np.cov(states, rowvar=False)
+    # Every direction gets a little variance, since real text reaches some that the random strings did not.
+    covariance += np.eye(len(mean)) * covariance.diagonal().mean() / 100
+    # A state is mean + root @ z, where z has unit variance in every direction.
+    root = np.linalg.cholesky(covariance)
+    whitened = root.T.astype(np.float32) @ output.weight  # [width, vocabulary]
+    variances, directions = np.linalg.eigh((whitened @ whitened.T).astype(np.float64))
+    variances, directions = variances[::-1][:rank], directions[:, ::-1][:, :rank]
+    estimate = directions.T.astype(np.float32) @ whitened  # [rank, vocabulary]
+    errors = np.sqrt(np.maximum((whitened**2).sum(axis=0) - (estimate**2).sum(axis=0), 0))
+
+    # Each direction's range is shared evenly between the two factors, since both are quantised.
+    balance = (np.maximum(variances, variances[0] * 1e-8) ** 0.25).astype(np.float32)
+    projection = np.linalg.solve(root.T, directions).astype(np.float32) * balance
+    return Screen(
+        projection=Linear(projection, -mean @ projection),
+        estimate=Linear(estimate / balance[:, None], mean @ output.weight + output.bias_or_zeros),
+        allowances=_ALLOWANCE * errors,
+        shortlist=shortlist,
+    )
+
+
+def _random_tasks(model: Model, pieces: Sequence[int]) -> list[Task]:
+    """Draw strings by Zipf's law over the ids, which is realistic since vocabularies list frequent pieces first."""
+    rng, manifest = random.Random("screen"), model.manifest
+    cumulative = np.cumsum(1 / (np.arange(len(pieces)) + 10)).tolist()
+    max_tokens = min(_RANDOM_OUTPUT_TOKENS, manifest.architecture.decoder.max_tokens)
+    tasks = []
+    for _ in range(_RANDOM_STRINGS):
+        pair = rng.choice(manifest.pairs)
+        frame = model.source_ids("", pair)
+        cut = len(frame) - len(pair.after) - 1
+        drawn = rng.choices(pieces, cum_weights=cumulative, k=rng.randint(4, 15))
+        tasks.append(Task((*frame[:cut], *drawn, *frame[cut:]), max_tokens, forced=pair.forced))
+    return _within_limit(model, tasks)
+
+
+def _within_limit(model: Model, tasks: Sequence[Task]) -> list[Task]:
+    return [task for task in tasks if len(task.source) <= model.manifest.architecture.encoder.max_tokens]
+
+
+def _check_sentences(pair: Pair) -> list[str]:
+    return built_in_sentences(f"screen/{pair.source.partition('-')[0]}.txt")
+
+
+def _check_tasks(model: Model, pair: Pair) -> list[Task]:
+    sources = [model.source_ids(text, pair) for text in _check_sentences(pair)]
+    limit = model.manifest.architecture.decoder.max_tokens
+    # The cap keeps a model that loops from filling the check with easy steps.
+    return _within_limit(model, [Task(source, min(2 * len(source), limit), forced=pair.forced) for source in sources])
+
+
+def _translate(model: Model, pieces: Sequence[int]) -> tuple[Array, Steps, NDArray[np.int64]]:
+    """Return the states to fit to, the steps to check on, and the index of the pair that each of those steps is in.
+
+    The random strings go through one batch, so that the order of their states, and with it the fit, doesn't depend on
+    the number of cores. Meanwhile the cores that this batch leaves free share out the check's sentences.
+    """
+    backend, strings = model.backend, _random_tasks(model, pieces)
+    workers = available_threads() - backend.solo_threads + 1
+    # Tasks are taken from the end of a list, and a batch stays full for longer if the longest go first.
+    by_pair = [sorted(_check_tasks(model, pair), key=lambda task: task.max_tokens) for pair in model.manifest.pairs]
+    shares = [
+        (index, tasks[first::workers])
+        for index, tasks in enumerate(by_pair)
+        for first in range(min(workers, len(tasks)))
+    ]
+
+    def translate(tasks: list[Task], advance: Advance) -> Steps:
+        return record_steps(model, backend.solo_sessions if tasks is strings else backend.busy_sessions, tasks, advance)
+
+    batches = [strings, *(tasks for _, tasks in shares)]
+    title = "Translating text to fit the screen to and to check it on"
+    fitting, *checking = in_parallel(title, sum(map(len, batches)), translate, batches, workers)
+    pair_of_step = np.repeat([index for index, _ in shares], [len(steps.tokens) for steps in checking])
+    return fitting.states, Steps.join(checking), pair_of_step

@@ -1,1 +1,0 @@
-"""Reading a Transformers checkpoint: its files, generation settings, tokenizer and languages."""

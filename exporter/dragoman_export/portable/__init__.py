@@ -1,1 +1,0 @@
-"""The portable export: writing it, checking it, and generating with it."""
