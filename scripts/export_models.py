@@ -12,7 +12,7 @@ DEFAULT_MODEL = "google-t5/t5-small"
 
 
 def exports(arguments: Mapping[str, str], folder: Path) -> list[list[str]]:
-    """The flags for each run of dragoman-export."""
+    """Return the flags for each run of dragoman-export."""
     pairs, models = _words(arguments, "PAIRS"), _words(arguments, "MODELS")
     if not pairs and not models:
         models = [DEFAULT_MODEL]
@@ -37,13 +37,13 @@ def _words(arguments: Mapping[str, str], name: str) -> list[str]:
 
 
 def _check_folder(model: str) -> None:
-    """A mistyped checkpoints/NAME would be sought on the hub, where a stranger could own that name."""
+    """Refuse a mistyped checkpoints/NAME, which would be sought on the hub, where a stranger could own that name."""
     if model.startswith(("checkpoints/", ".", "/", "~")) and not Path(model).is_dir():
         sys.exit(f"the build has no folder {model}; copy it into checkpoints/, and name it like checkpoints/my-model")
 
 
 def _without_checkpoint_flags(flags: list[str]) -> list[str]:
-    """Some flags describe a checkpoint of MODELS, and so don't fit the recommended ones."""
+    """Drop the flags that describe a checkpoint of MODELS, since they don't fit the recommended ones."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--pair", "--prefix", "--revision")
     return parser.parse_known_args(flags)[1]

@@ -1,6 +1,7 @@
 """The `dragoman-export` command."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -10,14 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dragoman import catalogue
 from dragoman.bundle.files import Bundle
 from dragoman.console import Parser, run_command
 from dragoman.errors import DragomanError
+from dragoman.recommended import Recommendation, recommendations
 from dragoman_export.errors import ExportError
 from dragoman_export.pairs import parse_pairs
 from dragoman_export.progress import say, stage
-from dragoman_export.recommended import BundleSpec, entries_by_checkpoint, existing_bundles, find_or_specify
+from dragoman_export.recommended import BundleSpec, existing_bundles, find_or_specify, legs_by_checkpoint
 
 _PROGRAM = "dragoman-export"
 
@@ -68,7 +69,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _list() -> None:
-    rows = [(entry.pair, entry.checkpoint, entry.licence, entry.tag) for entry in catalogue.entries()]
+    rows = [(leg.pair, leg.checkpoint, leg.licence, leg.tag) for leg in recommendations()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
@@ -88,34 +89,32 @@ def _export_named(arguments: argparse.Namespace) -> None:
 
 def _export_recommended(arguments: argparse.Namespace) -> None:
     models = arguments.models or Path(os.environ.get("DRAGOMAN_MODELS") or "models")
-    wanted = entries_by_checkpoint(parse_pairs(arguments.pair, []))
+    wanted = legs_by_checkpoint(parse_pairs(arguments.pair, []))
     bundles = existing_bundles(models)
     failed = []
-    for entries in wanted.values():
+    for legs in wanted.values():
         try:
-            _provide(entries, models, bundles, arguments)
+            _provide(legs, models, bundles, arguments)
         except (DragomanError, OSError) as error:
-            print(f"{_PROGRAM}: {_names(entries)}: {error}", file=sys.stderr, flush=True)
-            failed += entries
+            print(f"{_PROGRAM}: {_names(legs)}: {error}", file=sys.stderr, flush=True)
+            failed += legs
     if failed:
         raise ExportError(f"{_names(failed)} could not be exported")
 
 
-def _provide(
-    entries: list[catalogue.Entry], models: Path, bundles: list[Bundle], arguments: argparse.Namespace
-) -> None:
+def _provide(legs: list[Recommendation], models: Path, bundles: list[Bundle], arguments: argparse.Namespace) -> None:
     found = find_or_specify(
-        entries, models, bundles, precision=arguments.precision, portable=arguments.portable, force=arguments.force
+        legs, models, bundles, precision=arguments.precision, portable=arguments.portable, force=arguments.force
     )
     if isinstance(found, Bundle):
-        say(f"{_names(entries)}: already in {found.folder}")
+        say(f"{_names(legs)}: already in {found.folder}")
     else:
-        say(f"{_names(entries)}: exporting {found.checkpoint} to {found.folder}")
+        say(f"{_names(legs)}: exporting {found.checkpoint} to {found.folder}")
         _export(found, arguments)
 
 
-def _names(entries: Sequence[catalogue.Entry]) -> str:
-    return ", ".join(entry.pair for entry in entries)
+def _names(legs: Sequence[Recommendation]) -> str:
+    return ", ".join(leg.pair for leg in legs)
 
 
 def _export(spec: BundleSpec, arguments: argparse.Namespace) -> None:
@@ -156,10 +155,12 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(argv)
-    # Importing torch makes millions of objects, and at its usual pace the collector spends over a second on them.
+    # Importing torch makes millions of objects. The collector would spend a second on them as they are made, and
+    # another as the process ends.
+    atexit.register(gc.freeze)
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as Ctrl-C does
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # SIGTERM then cleans up, as Ctrl-C does
     try:
         return run_command(_PROGRAM, lambda: _run(arguments))
     finally:

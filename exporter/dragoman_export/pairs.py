@@ -1,4 +1,4 @@
-"""Language pairs as the user names them, and languages as checkpoints do."""
+"""Reads language pairs as the user spells them, and languages as checkpoints spell them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from dragoman_export.errors import ExportError
 
 @dataclass(frozen=True)
 class PairOption:
+    """A --pair that the export is asked to serve, with its --prefix."""
+
     source: str
     target: str
     prefix: str | None = None
@@ -44,7 +46,7 @@ def _parse_pair(text: str) -> tuple[str, str]:
 
 
 def check_distinct(pairs: Sequence[Pair]) -> None:
-    """Two target languages that are asked for in the same way would get the same answer."""
+    """Refuse two target languages that the model is asked for in the same way, since they would get one answer."""
     seen: dict[object, Pair] = {}
     for pair in pairs:
         other = seen.setdefault((pair.source, pair.prefix, pair.before, pair.after, pair.forced), pair)
@@ -56,7 +58,7 @@ def check_distinct(pairs: Sequence[Pair]) -> None:
 
 
 def single_language(code: str | None) -> str | None:
-    """The canonical code, or None for a group such as `roa` or `mul`, and for what is no code at all."""
+    """Return the canonical code, or None for a group such as `roa` or `mul` and for a string that is not a code."""
     tag = canonical(code or "")
     return None if tag is None or "languages" in language_name(tag).lower() else tag
 

@@ -64,7 +64,7 @@ def _check_sessions(encoder: Any, decoder: Any) -> None:
         ("encoder", encoder, "attention_mask"),
         ("decoder", decoder, "decoder_attention_mask"),
     ):
-        inputs = {entry.name for entry in session.get_inputs()}
+        inputs = {port.name for port in session.get_inputs()}
         if inputs & {"lengths", "source_ends"}:
             raise InputError(
                 f"{side}_session is a bundle's serving graph; export with --portable, and use the files in portable/"

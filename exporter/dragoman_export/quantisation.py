@@ -1,4 +1,4 @@
-"""Weights in eight bits, and the choices that an int8 export makes."""
+"""Rounds weights to eight bits, and describes the choices that an int8 export makes."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from dragoman_export.network.description import Array, Linear, Norm
 
 # Without VNNI, the kernels add two byte products in 16 bits. 2 * 255 * 63 fits, so every CPU gets the same sums.
 _WEIGHT_LIMIT = 63
-# Real text reaches further than the calibration sample did. Beyond this, values are clipped.
+# Real text gives larger values than the calibration samples did. They are clipped beyond this multiple.
 _HEADROOM = 1.25
 
 
@@ -38,7 +38,7 @@ class Recipe:
 
 
 def balance_output(output: Linear, states: Array) -> tuple[Array, Linear]:
-    """Factors that bring the output layer's inputs within ±127, and a layer that then gives the same probabilities.
+    """Return factors that bring `states` within ±127, and an output layer that then gives the same probabilities.
 
     A few features of a decoder's last state are far larger than the rest, and so use up the eight bits; left alone,
     that is most of int8's error. The factors share each feature's range evenly between the state and the weights.
@@ -51,20 +51,20 @@ def balance_output(output: Linear, states: Array) -> tuple[Array, Linear]:
 
 
 def balancing_factors(input_sizes: Array, weight: Array) -> Array:
-    """Inputs times these, and the weight's rows divided by them, have each feature equally large."""
+    """Return factors that make each feature equally large in the inputs times them and the weight divided by them."""
     weight_sizes = np.sqrt(np.mean(weight.T**2, axis=0))
     factors: Array = np.sqrt((weight_sizes + weight_sizes.mean() / 100) / (input_sizes + input_sizes.mean() / 100))
     return factors
 
 
 def quantise_weight(weight: Array) -> tuple[NDArray[np.int8], Array]:
-    """[inputs, outputs] -> the same in bytes, and a scale for each output."""
+    """Return a weight, [inputs, outputs], in bytes, and a scale for each output."""
     values, scales = _symmetric(weight.T, _WEIGHT_LIMIT)
     return values.T, scales[:, 0]
 
 
 def quantise_table(table: Array) -> tuple[NDArray[np.int8], Array]:
-    """[tokens, width] -> the same in bytes, and scales [tokens, 1]."""
+    """Return a table, [tokens, width], in bytes, and its scales: [tokens, 1]."""
     return _symmetric(table, 127)
 
 

@@ -1,4 +1,4 @@
-"""Which bundles a folder needs in order to serve some pairs with the catalogue's checkpoints.
+"""Works out which bundles a folder needs in order to serve some pairs with the recommended checkpoints.
 
 A bundle serves only the pairs that were asked for. With all that its checkpoint knows, M2M100 would compete with the
 other bundles for their pairs. Nothing here needs torch or the network, so a run with nothing to export is quick.
@@ -12,8 +12,8 @@ from typing import NoReturn
 
 from dragoman.bundle.files import Bundle, open_bundle
 from dragoman.bundle.manifest import MANIFEST_FILE, PORTABLE_FOLDER, Precision
-from dragoman.catalogue import Entry, direct_entry, entries_for
 from dragoman.errors import BundleError
+from dragoman.recommended import Recommendation, direct_recommendation, recommendations_for
 from dragoman_export.errors import ExportError
 from dragoman_export.pairs import PairOption
 
@@ -31,18 +31,18 @@ class BundleSpec:
     replace: bool
 
 
-def entries_by_checkpoint(pairs: Sequence[PairOption]) -> dict[str, list[Entry]]:
-    """The entries that the pairs need, each once."""
+def legs_by_checkpoint(pairs: Sequence[PairOption]) -> dict[str, list[Recommendation]]:
+    """Return the recommendations that the pairs need, each once, grouped by checkpoint."""
     unknown = []
-    grouped: dict[str, list[Entry]] = {}
+    grouped: dict[str, list[Recommendation]] = {}
     for pair in pairs:
-        legs = entries_for(pair.source, pair.target)
+        legs = recommendations_for(pair.source, pair.target)
         if not legs:
             unknown.append(f"{pair.source}-{pair.target}")
-        for entry in legs:
-            group = grouped.setdefault(entry.checkpoint, [])
-            if entry not in group:
-                group.append(entry)
+        for leg in legs:
+            group = grouped.setdefault(leg.checkpoint, [])
+            if leg not in group:
+                group.append(leg)
     if unknown:
         raise ExportError(
             f"no checkpoint is recommended for {', '.join(unknown)}; --list shows the pairs that have one, "
@@ -64,7 +64,7 @@ def existing_bundles(models: Path) -> list[Bundle]:
 
 
 def find_or_specify(
-    entries: Sequence[Entry],
+    legs: Sequence[Recommendation],
     models: Path,
     bundles: Sequence[Bundle],
     *,
@@ -72,8 +72,8 @@ def find_or_specify(
     portable: bool,
     force: bool,
 ) -> Bundle | BundleSpec:
-    """For the entries of one checkpoint: the bundle that serves them already, or else the one to export."""
-    checkpoint = entries[0].checkpoint
+    """Return the bundle that already serves the legs of one checkpoint, or else a description of the one to export."""
+    checkpoint = legs[0].checkpoint
     candidates = [bundle for bundle in bundles if bundle.manifest.source.name == checkpoint]
     if not candidates:
         folder = models / checkpoint.rpartition("/")[2]
@@ -82,15 +82,15 @@ def find_or_specify(
         return BundleSpec(
             checkpoint=checkpoint,
             folder=folder,
-            pairs=[PairOption(entry.source, entry.target) for entry in entries],
+            pairs=[PairOption(leg.source, leg.target) for leg in legs],
             revision=None,
             precision=precision,
             portable=portable,
             replace=force,
         )
 
-    bundle = min(candidates, key=lambda bundle: len(_missing(entries, bundle)))
-    manifest, missing = bundle.manifest, _missing(entries, bundle)
+    bundle = min(candidates, key=lambda bundle: len(_missing(legs, bundle)))
+    manifest, missing = bundle.manifest, _missing(legs, bundle)
     was_portable = (bundle.folder / PORTABLE_FOLDER).exists()
     if not force:
         if precision and precision != manifest.precision:
@@ -99,7 +99,7 @@ def find_or_specify(
             if portable and not was_portable:
                 raise ExportError(f"{bundle.folder} has no portable graphs; add --force to export it with them")
             return bundle
-    pairs = [PairOption(entry.source, entry.target) for entry in missing]
+    pairs = [PairOption(leg.source, leg.target) for leg in missing]
     pairs += [PairOption(pair.source, pair.target) for pair in manifest.pairs]
     return BundleSpec(
         checkpoint=checkpoint,
@@ -121,7 +121,7 @@ def _refuse_to_replace(folder: Path) -> NoReturn:
     raise ExportError(f"{folder} was made from {other}; rename it, or add --force")
 
 
-def _missing(entries: Sequence[Entry], bundle: Bundle) -> list[Entry]:
-    # By entry and not by code: a bundle's zh-Hans is the catalogue's zh, but its pt is not the catalogue's pt-BR.
-    served = {direct_entry(pair.source, pair.target) for pair in bundle.manifest.pairs}
-    return [entry for entry in entries if entry not in served]
+def _missing(legs: Sequence[Recommendation], bundle: Bundle) -> list[Recommendation]:
+    # Recommendations are compared, not codes: a bundle's zh-Hans serves the recommended zh, but its pt is not pt-BR.
+    served = {direct_recommendation(pair.source, pair.target) for pair in bundle.manifest.pairs}
+    return [leg for leg in legs if leg not in served]

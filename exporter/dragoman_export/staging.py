@@ -1,4 +1,4 @@
-"""Putting a bundle in place all at once, so that a failure leaves no half of one and the old one unharmed."""
+"""Puts a bundle in place all at once, so that a failure leaves no partial bundle and does not harm the old one."""
 
 import shutil
 import tempfile
@@ -25,7 +25,7 @@ from dragoman.bundle.manifest import (
 )
 from dragoman_export.errors import ExportError
 
-# By name and not from the manifest, since a bundle whose manifest is damaged is just the kind to be replaced.
+# A bundle's files are recognised by name, since a bundle that is being replaced may have a damaged manifest.
 _BUNDLE_FILES = {
     *(MANIFEST_FILE, ENCODER_FILE, DECODER_FILE, WEIGHTS_FILE),
     *(TOKENIZER_FILE, PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE),
@@ -36,7 +36,7 @@ _BUNDLE_FILES = {
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    """With the checksums of the files that the folder holds now."""
+    """Write the manifest, with the checksums of the files that the folder holds now."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST_FILE)
     files = {path.relative_to(folder).as_posix(): checksum(path) for path in paths}
     content = manifest.model_copy(update={"files": files}).model_dump_json(indent=2)
@@ -61,16 +61,16 @@ def check_destination(destination: Path, force: bool) -> None:
 
 @contextmanager
 def staged(destination: Path, force: bool) -> Iterator[Path]:
-    """Give an empty folder to fill, which becomes `destination` if all goes well."""
+    """Yield an empty folder to fill, which becomes `destination` if all goes well."""
     destination = destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the destination, so that renaming is atomic; and hidden, so that a server passes over it.
+    # The folder is beside the destination so that renaming is atomic, and hidden so that a server ignores it.
     scratch = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", suffix=".partial", dir=destination.parent))
     new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir()
         yield new
-        check_destination(destination, force)  # minutes have passed
+        check_destination(destination, force)  # it may have changed during the export
         if destination.exists():
             destination.rename(old)
         new.rename(destination)

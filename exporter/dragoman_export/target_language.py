@@ -1,4 +1,4 @@
-"""Whether a checkpoint writes the languages that it is exported for. Agreement with Transformers can't show that."""
+"""Checks that a model writes the languages that it is exported for, which agreement with its reference can't show."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,7 @@ _detector = Detector()
 
 
 def check_target_language(translations: Mapping[Pair, Sequence[str]]) -> list[str]:
-    """Lines for the log. The detector confuses close languages, so a wrong one is a warning and not an error."""
+    """Return lines to print. The detector confuses close languages, so a wrong one is a warning and not an error."""
     right, warnings = [], []
     for pair, texts in translations.items():
         if content_length("".join(LETTER.findall(" ".join(texts)))) < _MIN_LETTERS or not _detector.knows(pair.target):

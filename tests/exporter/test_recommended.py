@@ -1,4 +1,4 @@
-"""`dragoman-export --pair` with no --model_name: the real command, and tiny checkpoints on a stand-in hub."""
+"""`dragoman-export --pair` with no --model_name: the real command, and tiny checkpoints on a mock hub."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ import pytest
 
 from dragoman import InputError, Translator
 from dragoman.bundle.files import bundle_folders, open_bundle
-from dragoman.catalogue import entries
+from dragoman.recommended import recommendations
 from dragoman_export.cli import main
 from tests.support.checkpoints import edit_json, phrases
 from tests.support.hub import Hub
@@ -84,7 +84,7 @@ def test_from_pairs_to_translations(zoo, hub, models):
             translator.translate(text, "en", "fr")  # which M2M100 knows
 
     hub.requests.clear()
-    again = hub.export(*flags, python_flags=["-X", "importtime"])
+    again = hub.export_in_new_process(*flags, python_flags=["-X", "importtime"])
     assert (again.returncode, again.stdout.count("already in"), hub.requests) == (0, 3, [])
     assert "dragoman.errors" in again.stderr
     assert "torch" not in again.stderr
@@ -112,9 +112,10 @@ def test_a_later_pair_joins_the_bundle_and_changes_nothing_else(zoo, hub, models
     assert served(models) == {"renamed": ["en-ja", "ja-en"]}
 
 
+@pytest.mark.slow
 def test_failures_are_all_named_and_stop_no_other_export(hub, models):
     hub.environment["DRAGOMAN_MODELS"] = str(models)
-    result = hub.export(*pair_flags("en-es de-en en-fr"), "--skip_test")
+    result = hub.export_in_new_process(*pair_flags("en-es de-en en-fr"), "--skip_test")
     assert result.returncode == 1
     assert served(models) == {"opus-mt-de-en": ["de-en"]}
     assert open_bundle(models / "opus-mt-de-en").manifest.precision == "int8"
@@ -173,10 +174,10 @@ def test_models_must_be_a_folder_of_bundles(hub, bundle_copy):
 
 
 def test_list(hub):
-    result = hub.export("--list", python_flags=["-X", "importtime"])
+    result = hub.export_in_new_process("--list", python_flags=["-X", "importtime"])
     assert (result.returncode, hub.requests) == (0, [])
     lines = [line.split() for line in result.stdout.splitlines()]
-    assert [words[0] for words in lines] == [entry.pair for entry in entries()]
+    assert [words[0] for words in lines] == [leg.pair for leg in recommendations()]
     assert ["en-pt-BR", EN_PT, "CC-BY-4.0", ">>pob<<"] in lines
     assert "dragoman.errors" in result.stderr
     assert "torch" not in result.stderr
@@ -216,6 +217,7 @@ def test_what_make_run_exports(tmp_path, variables, exports):
     for name in ("dragoman", "dragoman-export"):
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\n')
         (tmp_path / name).chmod(0o755)
-    command = ["make", "--silent", "--file", ROOT / "Makefile", "--old-file", "install", "run", "BIN=.", *variables]
+    installed = [f"--old-file=.venv/.{name}" for name in ("installed", "installed-without-kernels", "extra-export")]
+    command = ["make", "--silent", "--file", ROOT / "Makefile", *installed, "run", "BIN=.", *variables]
     output = subprocess.check_output(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, text=True)
     assert output.splitlines() == [*(f"dragoman-export {flags}" for flags in exports), "dragoman serve --models models"]

@@ -1,14 +1,22 @@
-"""A stand-in for the Hugging Face hub on loopback, which serves checkpoint folders under any name."""
+"""A mock of the Hugging Face hub on loopback, which serves checkpoint folders under any name."""
 
 import hashlib
+import io
 import json
 import os
 import re
 import subprocess
 import sys
 import threading
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 from urllib.parse import urlsplit
+
+import huggingface_hub
+
+from dragoman_export.cli import main
 
 _API = re.compile(r"/api/models/(?P<name>[^/]+/[^/]+)(/(?P<kind>revision|tree)/(?P<revision>[^/]+))?")
 _FILE = re.compile(r"/(?P<name>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>[^/]+)")
@@ -47,8 +55,19 @@ class Hub(ThreadingHTTPServer):
         self.revisions[name, "main"] = self.revisions[name, commit] = (commit, folder)
         return commit
 
-    def export(self, *flags, python_flags=()):
-        """Run `dragoman-export` against this hub."""
+    def export(self, *flags):
+        """Run `dragoman-export` against this hub, in this process, which has imported torch already."""
+        endpoint, cache = self.environment["HF_ENDPOINT"], f"{self.environment['HF_HOME']}/hub"
+        download = partial(huggingface_hub.snapshot_download, endpoint=endpoint, cache_dir=cache, token=False)
+        with (
+            mock.patch.object(huggingface_hub, "snapshot_download", download),
+            redirect_stdout(io.StringIO()) as output,
+            redirect_stderr(io.StringIO()) as errors,
+        ):
+            status = main(list(map(str, flags)))
+        return subprocess.CompletedProcess(flags, status, output.getvalue(), errors.getvalue())
+
+    def export_in_new_process(self, *flags, python_flags=()):
         command = [sys.executable, *python_flags, "-m", "dragoman_export", *map(str, flags)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=600)
 

@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from dragoman.bundle.manifest import Pair
-from dragoman.catalogue import entries_for
 from dragoman.engine.pool.leases import PooledModel
 from dragoman.errors import InputError
 from dragoman.languages import canonical, matches
+from dragoman.recommended import recommendations_for
 from dragoman.service.pair_table import ModelChain, PairTable, ServedPair, short_list
 
 
@@ -119,8 +119,8 @@ class ModelRouter:
         return InputError(f"{model or 'this service'} does not translate {asked}; it serves {served}{remedy}")
 
     def how_to_add(self, source: str, target: str) -> str:
-        """The end of a message. It is empty where the catalogue has nothing to add."""
-        legs = [leg.pair for leg in entries_for(source, target) if not self._all.direct(leg.source, leg.target)]
+        """Return the end of a message, with the command that adds a pair. It is empty if no model is recommended."""
+        legs = [leg.pair for leg in recommendations_for(source, target) if not self._all.direct(leg.source, leg.target)]
         if not legs:
             return ""
         command = ["dragoman-export", *(word for leg in legs for word in ("--pair", leg)), "--models"]

@@ -1,4 +1,4 @@
-"""The parts of a transformer, in fp32. Values are [any, any, features] throughout."""
+"""The building blocks of a transformer, in fp32. Values are [any, any, features] throughout."""
 
 from collections.abc import Callable
 
@@ -23,23 +23,26 @@ class Blocks:
             attentions = (("self", layer.self_attention, attend_self), ("cross", layer.cross_attention, attend_source))
             for kind, attention, attend in attentions:
                 if attention and attend:
-                    part = f"{name}.{index}.{kind}_attention"
-                    heads = attend(self._pre_norm(x, part, attention.norm), index, part, attention)
+                    sublayer = f"{name}.{index}.{kind}_attention"
+                    heads = attend(self._pre_norm(x, sublayer, attention.norm), index, sublayer, attention)
                     x = self._add_residual(
-                        x, self.linear(heads, f"{part}.output", attention.output), part, attention.norm
+                        x, self.linear(heads, f"{sublayer}.output", attention.output), sublayer, attention.norm
                     )
-            part, weights = f"{name}.{index}.feed_forward", layer.feed_forward
+            sublayer, weights = f"{name}.{index}.feed_forward", layer.feed_forward
             x = self._add_residual(
-                x, self.feed_forward(self._pre_norm(x, part, weights.norm), part, weights), part, weights.norm
+                x,
+                self.feed_forward(self._pre_norm(x, sublayer, weights.norm), sublayer, weights),
+                sublayer,
+                weights.norm,
             )
         return self.norm(x, f"{name}.final_norm", stack.final_norm) if stack.final_norm else x
 
-    def _pre_norm(self, x: str, part: str, norm: Norm) -> str:
-        return self.norm(x, f"{part}.norm", norm) if self.architecture.norm_first else x
+    def _pre_norm(self, x: str, sublayer: str, norm: Norm) -> str:
+        return self.norm(x, f"{sublayer}.norm", norm) if self.architecture.norm_first else x
 
-    def _add_residual(self, x: str, update: str, part: str, norm: Norm) -> str:
+    def _add_residual(self, x: str, update: str, sublayer: str, norm: Norm) -> str:
         x = self.graph.op("Add", x, update)
-        return x if self.architecture.norm_first else self.norm(x, f"{part}.norm", norm)
+        return x if self.architecture.norm_first else self.norm(x, f"{sublayer}.norm", norm)
 
     def embed(self, ids: str, positions: str, name: str, stack: Stack) -> str:
         x = self.scale(self.look_up(ids, f"{name}.embedding", stack.embedding), self.architecture.embedding_scale)
@@ -55,9 +58,9 @@ class Blocks:
         return graph.op("Gather", graph.weight(f"{name}.positions", stack.positions), positions)
 
     def position_bias(self, queries: str, keys: str, name: str, stack: Stack) -> str:
-        """For query positions [batch or 1, queries] and key positions [keys]: [batch or 1, heads, queries, keys].
+        """Return the bias, [batch or 1, heads, queries, keys], for positions [batch or 1, queries] and [keys].
 
-        It is ABSENT for a model with absolute positions.
+        The result is ABSENT for a model with absolute positions.
         """
         if self.architecture.positions != "relative":
             return ABSENT

@@ -15,7 +15,7 @@ CONTRIB = "com.microsoft"
 ABSENT = ""  # how ONNX names an optional input that is left out
 FUSED = "dragoman"  # the domain of the operators in kernels/
 
-# By name: the element type as ONNX Runtime spells it, and the shape. An axis of any size has a name, or None.
+# Maps a tensor's name to its element type, as ONNX Runtime spells it, and its shape. A free axis is a name or None.
 Tensors = Mapping[str, tuple[str, Sequence[int | str | None]]]
 
 _INLINE_BYTES = 128 * 1024
@@ -23,7 +23,7 @@ _ALIGNMENT = 64 * 1024  # the coarsest at which any system can map a file
 
 
 class WeightFile:
-    """Large tensors, each stored once however many graphs use it. ONNX's 2 GB limit doesn't apply here."""
+    """Stores large tensors, each once however many graphs use it. ONNX's 2 GB limit doesn't apply here."""
 
     def __init__(self, path: Path, alignment: int = _ALIGNMENT, inline_bytes: int | None = None) -> None:
         # A tensor up to this size stays in its graph.
@@ -92,7 +92,7 @@ class Graph:
         outputs: Sequence[str | None],
         **attributes: Any,
     ) -> list[str]:
-        """For an operator with many optional inputs: `inputs` are by name, and `schema` lists all names in order."""
+        """Add an operator with many optional inputs. `inputs` are by name, and `schema` lists all names in order."""
         last = max(map(schema.index, inputs))
         return self.ops(kind, [inputs.get(name, ABSENT) for name in schema[: last + 1]], outputs, **attributes)
 
@@ -112,7 +112,7 @@ class Graph:
         return self.op("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
     def size(self, value: str, axis: int) -> str:
-        """The length of an axis, as a scalar."""
+        """Return the length of an axis, as a scalar."""
         return self.op("Gather", self.op("Shape", value), self.constant(axis))
 
     def count_to(self, limit: str) -> str:

@@ -33,7 +33,7 @@ def write_fused_graphs(
     network: Network, folder: Path, *, recipe: Recipe, screen: Screen | None, alignment_layer: int
 ) -> None:
     (folder / FUSED_FOLDER).mkdir(exist_ok=True)
-    # Close together and in the order of use, since each operator prefetches what follows its own weights.
+    # Weights lie close together and in the order of use, since each operator prefetches what follows its own weights.
     weights = WeightFile(folder / FUSED_WEIGHTS_FILE, alignment=64, inline_bytes=1024)
     encoder, decoder = _Builder(network, recipe), _Builder(network, recipe)
     encoder.build_encoder()
@@ -67,7 +67,7 @@ class _Builder:
             return self._attention("EncoderAttention", shape, [projections, "lengths", bias], [None])
 
         x = self._stack("encoder", network.encoder, attend)
-        every_layer = [part for one in network.decoder.cross_attentions for part in self._cached_parts(one)]
+        every_layer = [linear for one in network.decoder.cross_attentions for linear in self._cache_layers(one)]
         x, together = self._smoother.smooth(x, "source_cache", Linear.fuse(*every_layer))
         cache = add_linear(self.graph, x, "source_cache", together, kind="LinearToBytes")
         self.graph.rename(cache, "source_cache")
@@ -80,7 +80,7 @@ class _Builder:
             return graph.weight(f"{name}.value_steps", self._recipe.cache_scales(attention.value))
 
         def attend_self(x: str, index: int, name: str, attention: Attention) -> str:
-            together = Linear.fuse(self._cache_query(attention), *self._cached_parts(attention))
+            together = Linear.fuse(self._cache_query(attention), *self._cache_layers(attention))
             projections = self._project(x, f"{name}.query_key_value", together, attention.norm)
             inputs = [projections, "cache", value_steps(name, attention), "target_blocks", "positions", bias]
             updated_cache = paged_cache_outputs(self._architecture)[index]
@@ -109,9 +109,9 @@ class _Builder:
             attentions = (("self", layer.self_attention, attend_self), ("cross", layer.cross_attention, attend_source))
             for kind, attention, attend in attentions:
                 if attention and attend:
-                    part = f"{name}.{index}.{kind}_attention"
-                    heads = attend(x, index, part, attention)
-                    x = self._project_and_add(x, heads, f"{part}.output", attention.output, attention.norm)
+                    sublayer = f"{name}.{index}.{kind}_attention"
+                    heads = attend(x, index, sublayer, attention)
+                    x = self._project_and_add(x, heads, f"{sublayer}.output", attention.output, attention.norm)
             x = self._feed_forward(x, f"{name}.{index}.feed_forward", layer.feed_forward)
         return self._norm(x, f"{name}.final_norm", stack.final_norm) if stack.final_norm else x
 
@@ -130,7 +130,7 @@ class _Builder:
         )
 
     def _project(self, x: str, name: str, linear: Linear, norm: Norm, **attributes: Any) -> str:
-        """The first product of a sublayer, with the sublayer's norm if that comes first."""
+        """Add the first product of a sublayer, with the sublayer's norm if that comes first."""
         if not self._architecture.norm_first:
             x, linear = self._smoother.smooth(x, name, linear)
             return add_linear(self.graph, x, name, linear, **attributes)
@@ -138,7 +138,7 @@ class _Builder:
         return add_linear(self.graph, x, name, linear, norm_weights=norm_weights, **self._norm_settings, **attributes)
 
     def _project_and_add(self, residual: str, x: str, name: str, linear: Linear, norm: Norm, **attributes: Any) -> str:
-        """The last product of a sublayer, with the sublayer's norm if that comes last."""
+        """Add the last product of a sublayer, with the sublayer's norm if that comes last."""
         total = add_linear(self.graph, x, name, linear, residual=residual, **attributes)
         return total if self._architecture.norm_first else self._norm(total, f"{name}.norm", norm)
 
@@ -160,19 +160,20 @@ class _Builder:
         attributes |= {"heads": shape.heads, "head_size": shape.head_size}
         return self.graph.ops(kind, inputs, outputs, domain=FUSED, **attributes)[0]
 
-    def _cached_parts(self, attention: Attention) -> list[Linear]:
-        """The key and value layers, giving their outputs in steps of the 8-bit cache."""
+    def _cache_layers(self, attention: Attention) -> list[Linear]:
+        """Return the key and value layers, scaled so that their outputs are in steps of the 8-bit cache."""
         return [
-            _scaled(part, np.reciprocal(self._recipe.cache_scales(part))) for part in (attention.key, attention.value)
+            _scaled(linear, np.reciprocal(self._recipe.cache_scales(linear)))
+            for linear in (attention.key, attention.value)
         ]
 
     def _cache_query(self, attention: Attention) -> Linear:
-        """The query layer, made to be multiplied with such keys."""
+        """Return the query layer, scaled to make up for the steps of the cached keys."""
         key_steps = self._recipe.cache_scales(attention.key)
         return _scaled(attention.query, key_steps * np.float32(self._architecture.decoder.attention_scale))
 
     def _position_bias(self, name: str, stack: Stack, offsets: Sequence[int]) -> str:
-        """[heads, offsets], an offset being key position - query position. Absent with absolute positions."""
+        """Add the bias, [heads, offsets], by key position minus query position. It is ABSENT for absolute positions."""
         if self._architecture.positions != "relative":
             return ABSENT
         reach = len(stack.positions) // 2

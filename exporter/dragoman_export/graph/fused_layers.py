@@ -17,11 +17,11 @@ BEST_TOKENS_OUTPUTS = ("best_tokens", "best_logits", "log_totals", "scored_logit
 
 @dataclass(frozen=True)
 class Screen:
-    """A low-rank estimate of the output layer, estimate(projection(state)), which picks the tokens to score exactly."""
+    """A low-rank estimate of the output layer, estimate(projection(state)). It picks the shortlist to score exactly."""
 
     projection: Linear  # [width, rank]
     estimate: Linear  # [rank, vocabulary]
-    allowances: Array  # [vocabulary]: added to each estimate, the more the less certain it is
+    allowances: Array  # [vocabulary]: added to each estimate, and larger for a less certain one
     shortlist: int  # about how many tokens are scored exactly
 
 
@@ -42,7 +42,7 @@ def add_linear(
 
 
 def add_best_tokens(graph: Graph, output: Linear, screen: Screen | None) -> None:
-    """Reads the value `states` and BEST_TOKENS_INPUTS, and gives BEST_TOKENS_OUTPUTS."""
+    """Add the output layer, which reads the value `states` and BEST_TOKENS_INPUTS, and gives BEST_TOKENS_OUTPUTS."""
     attributes: dict[str, Any] = {"vocabulary": output.weight.shape[1], "most": BEST_TOKENS}
     if screen is None:
         inputs = ["states", *_add_matrix(graph, "output", *pack_vocabulary(output)), *BEST_TOKENS_INPUTS]
@@ -59,6 +59,6 @@ def add_best_tokens(graph: Graph, output: Linear, screen: Screen | None) -> None
 
 
 def _add_matrix(graph: Graph, name: str, weights: Any, columns: Array) -> tuple[str, str]:
-    # The small one first, so that the operator before prefetches it too.
+    # The columns are stored before the weights, so that the previous operator prefetches them too.
     columns_name = graph.weight(f"{name}.columns", columns)
     return graph.weight(f"{name}.weights", weights), columns_name

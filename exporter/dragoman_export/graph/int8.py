@@ -1,4 +1,4 @@
-"""The same parts with 8-bit matrix products. Values are [rows, 1, features].
+"""The blocks of a transformer with 8-bit matrix products. Values are [rows, 1, features].
 
 Each row of activations has its own scale, so that a translation never depends on its neighbours in a batch.
 """
@@ -60,7 +60,7 @@ class Int8Blocks(Blocks):
         )
 
     def logits(self, x: str, network: Network) -> str:
-        """The one product with fixed input scales, since even one more pass over the logits would add a fifth."""
+        """Only this product has fixed input scales, since one more pass over the logits would add a fifth to it."""
         graph = self.graph
         factors, output = self._recipe.calibration.output_factors, self._recipe.calibration.output
         inverse_scales = graph.weight("output.input_scale", factors * np.float32(self.architecture.output_scale))
@@ -69,7 +69,7 @@ class Int8Blocks(Blocks):
         return self._product(values, _SIGNED, "output", output.weight, bias=output.bias)
 
     def _signed_rows(self, x: str) -> tuple[str, str]:
-        """`x` as bytes, and its scales: [rows, 1, 1]. A row of zeros has scale 0, and so stays zero."""
+        """Return `x` as bytes, and its scales: [rows, 1, 1]. A row of zeros has scale 0, and so stays zero."""
         if x not in self._quantised:
             graph = self.graph
             scales = self.scale(graph.op("ReduceMax", graph.op("Abs", x), graph.constant([2])), 1 / 127)

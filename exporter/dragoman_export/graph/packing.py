@@ -45,10 +45,12 @@ def _four_sums(fours: Array) -> Array:
 
 
 def interleave_gate(up: Linear, gate: Linear) -> Linear:
-    """One layer for a gated Linear: each block has 32 columns of `up`, and then the same 32 of `gate`."""
+    """Return one layer for a gated Linear. Each block has 32 columns of `up`, and then the same 32 of `gate`."""
 
     def interleave(first: Array, second: Array) -> Array:
-        halves = [_pad(part, -1, _BLOCK // 2).reshape(*part.shape[:-1], -1, _BLOCK // 2) for part in (first, second)]
+        halves = [
+            _pad(values, -1, _BLOCK // 2).reshape(*values.shape[:-1], -1, _BLOCK // 2) for values in (first, second)
+        ]
         return np.concatenate(halves, axis=-1).reshape(*first.shape[:-1], -1)
 
     return Linear(interleave(up.weight, gate.weight), interleave(up.bias_or_zeros, gate.bias_or_zeros))
@@ -61,7 +63,7 @@ def in_sections(by_token: NDArray[Any], padding: float = 0) -> NDArray[Any]:
 
 
 def pack_vocabulary(layer: Linear) -> tuple[NDArray[np.int8], Array]:
-    """A PackedMatrix for BestTokens."""
+    """Return a PackedMatrix for BestTokens."""
     return pack(Linear(in_sections(layer.weight.T).T, in_sections(layer.bias_or_zeros, -math.inf)))
 
 

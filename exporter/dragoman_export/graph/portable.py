@@ -62,7 +62,7 @@ class _StandardBlocks(Blocks):
         return self.graph.op("ReduceMean", x, axes=[-1])
 
     def positions(self, ids: str, columns: str) -> str:
-        """As Transformers numbers them: by column, or, where a token has no position, without counting it."""
+        """Return each token's position as Transformers numbers it, which skips a token that has no position."""
         graph, uncounted = self.graph, self.architecture.positionless_token
         if uncounted is None:
             return columns
@@ -70,7 +70,7 @@ class _StandardBlocks(Blocks):
         return graph.op("Sub", graph.op("CumSum", counted, graph.constant(1)), graph.constant(1))
 
     def padding(self, mask: str, like: str, shape: tuple[str, str]) -> str:
-        """[batch, keys] -> [batch, 1, 1, keys], to be added to scores."""
+        """Turn a mask, [batch, keys], into a bias to add to the scores: [batch, 1, 1, keys]."""
         graph = self.graph
         # A mask of another shape might broadcast silently. This way it fails, and the error quotes the node's name.
         sizes = graph.op("Shape", like, end=2)
@@ -130,6 +130,6 @@ def write_portable_decoder(network: Network, path: Path, opset: int, metadata: M
 
 
 def _save(graph: Graph, path: Path, inputs: Tensors, outputs: Tensors, metadata: Mapping[str, str]) -> None:
-    """One file where it can be, since that is the easiest to take elsewhere."""
+    """Save the graph as one file if its weights fit, since that is the easiest to take elsewhere."""
     weights = WeightFile(path.with_name(f"{path.name}.data")) if graph.weight_bytes > _MAX_INLINE_BYTES else None
     graph.save(path, inputs, outputs, metadata, weights)

@@ -1,4 +1,4 @@
-"""Evening out the features of a norm's output before it is rounded to eight bits.
+"""Evens out the features of a norm's output before it is rounded to eight bits.
 
 In a post-norm model the norm's output is also the residual stream, in which BART keeps a few features far
 larger than the rest. They use up a row's eight bits, and can't be scaled down in the norm itself.
@@ -10,7 +10,7 @@ from dragoman_export.quantisation import Recipe, balancing_factors
 
 
 class Smoother:
-    """For one graph. It costs one more operator for each product, so only the high-precision recipe has it."""
+    """Smooths one graph. That costs an operator for each product, so only the high-precision recipe does it."""
 
     def __init__(self, graph: Graph, recipe: Recipe) -> None:
         self._graph = graph
@@ -24,7 +24,7 @@ class Smoother:
         return value
 
     def smooth(self, x: str, name: str, linear: Linear) -> tuple[str, Linear]:
-        """An input and a layer with the same product as `x` and `linear`, which lose less by being rounded."""
+        """Return an input and a layer with the same product as `x` and `linear`, which lose less by being rounded."""
         if x not in self._by_value:
             return x, linear
         factors = balancing_factors(self._by_value[x], linear.weight)

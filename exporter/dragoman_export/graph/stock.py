@@ -74,12 +74,12 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     x = blocks.embed(ids, graph.op("Mod", pack, longest), "encoder", network.encoder)
     x = blocks.stack(x, "encoder", network.encoder, attend)
 
-    # Every decoder layer's keys and values. One product for all of them would be the encoder's largest tensor by far.
+    # Each decoder layer's keys and values get their own product, since one for all would give the largest tensor.
     caches = []
     for index, attention in enumerate(network.decoder.cross_attentions):
         fused = Linear.fuse(attention.key, attention.value)
         if cache_recipe:
-            steps = np.concatenate([cache_recipe.cache_scales(part) for part in (attention.key, attention.value)])
+            steps = np.concatenate([cache_recipe.cache_scales(linear) for linear in (attention.key, attention.value)])
             fused = Linear(fused.weight / steps, None if fused.bias is None else fused.bias / steps)
         cache = blocks.linear(x, f"decoder.{index}.cross_attention.key_value", fused)
         if cache_recipe:
@@ -91,7 +91,7 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
 
 
 def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None, alignment_layer: int) -> None:
-    """One token a row, each row at its own position: [rows, 1, features]."""
+    """The decoder takes one token a row, each row at its own position, so values are [rows, 1, features]."""
     graph, shape = blocks.graph, network.architecture.decoder
 
     def longest(ends: str) -> str:
@@ -113,8 +113,8 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
         outputs = [None, *map(updated, caches)]
         if cache_recipe:
             options = {"k_quant_type": "PER_CHANNEL", "v_quant_type": "PER_CHANNEL", "kv_cache_bit_width": 8}
-            for port, kind, part in (("k_scale", "key", attention.key), ("v_scale", "value", attention.value)):
-                scales = cache_recipe.cache_scales(part).reshape(1, shape.heads, 1, shape.head_size)
+            for port, kind, linear in (("k_scale", "key", attention.key), ("v_scale", "value", attention.value)):
+                scales = cache_recipe.cache_scales(linear).reshape(1, shape.heads, 1, shape.head_size)
                 inputs[port] = graph.weight(f"{name}.{kind}_cache.scale", scales)
         # Asking for the probabilities also rules out the tiled kernel, which is slower on a short 8-bit cache.
         if cache_recipe or (side, index) == ("source", alignment_layer):

@@ -1,4 +1,4 @@
-"""GroupQueryAttention wants a head size that is a multiple of 8. Padding heads with zeros changes no result."""
+"""Pads attention heads with zeros, which changes no result, to the multiple of 8 that GroupQueryAttention needs."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def pad_heads(network: Network) -> Network:
 
 
 def pad_features(values: Array, shape: StackShape) -> Array:
-    """[..., heads * any size] -> [..., heads * head_size]."""
+    """Pad `values` from [..., heads * any size] to [..., heads * head_size]."""
     heads = values.reshape(*values.shape[:-1], shape.heads, -1)
     padding = [(0, 0)] * (heads.ndim - 1) + [(0, shape.head_size - heads.shape[-1])]
     return np.pad(heads, padding).reshape(*values.shape[:-1], -1)

@@ -1,4 +1,4 @@
-"""Giving a model's embeddings and output layer the stored tensors that they were trained as.
+"""Gives a model's embeddings and output layer the stored tensors that they were trained as.
 
 Checkpoints store any of four names for what may be one tensor. Transformers can settle them wrongly, and would then
 agree with the export on the same nonsense.
@@ -20,7 +20,10 @@ _SAVED_AS_TIED = ("t5", "mt5")
 
 
 def assign_embeddings(model: Any, stored: Mapping[str, torch.Tensor], *, tied: bool) -> list[str]:
-    """`stored` has those of EMBEDDINGS that the files hold, and `tied` is from config.json. Gives notes to log."""
+    """Set the embeddings and the output layer, and return notes for the user.
+
+    `stored` has those of EMBEDDINGS that the files hold, and `tied` is from config.json.
+    """
     output = [_OUTPUT] if tied else []
     if hasattr(model.base_model, "shared"):
         encoder = _first(stored, [_ENCODER, _SHARED, _DECODER, *output])
@@ -52,6 +55,6 @@ def _first(stored: Mapping[str, torch.Tensor], names: Sequence[str]) -> torch.Te
 
 
 def _assign(module: Any, tensor: torch.Tensor) -> None:
-    """A weight that is right already stays, so that tied ones take memory once."""
+    """Set a module's weight unless it is right already, so that tied weights go on sharing their memory."""
     if not torch.equal(module.weight, tensor.float()):
         module.weight = torch.nn.Parameter(tensor.float(), requires_grad=False)

@@ -1,4 +1,4 @@
-"""What a checkpoint's generation settings mean for the engine."""
+"""Translates a checkpoint's generation settings into the engine's terms."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _UNSUPPORTED: dict[str, Any] = {
 
 
 def drop_unsupported_settings(model: Any) -> list[str]:
-    """Switch off, in the reference too, the settings that the engine lacks, and name them."""
+    """Switch off the settings that the engine lacks, so that the reference does without them too, and list them."""
     settings = model.generation_config
     dropped = [name for name, off in _UNSUPPORTED.items() if getattr(settings, name, None) not in (None, off)]
     for name in dropped:

@@ -1,4 +1,4 @@
-"""Finding a checkpoint, on disk or on the hub, and loading it without running any of its code."""
+"""Finds a checkpoint, on disk or on the hub, and loads it without running any of its code."""
 
 import json
 import warnings
@@ -46,7 +46,7 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
     for pattern in _WEIGHT_FILES:
         if not local:
             folder = _download(name, folder.name, [pattern], "weights")  # a snapshot folder is named after its commit
-        # The whole file, or else its shards. A variant such as model.fp16.safetensors may lie beside either.
+        # The whole file is preferred to shards. A variant such as model.fp16.safetensors may lie beside either.
         if weight_files := sorted(folder.glob(pattern.replace("*", ""))) or sorted(folder.glob(pattern)):
             break
     else:
@@ -103,7 +103,7 @@ def _load_model(folder: Path) -> Any:
         )
     except Exception as error:
         raise ExportError(f"the weights in {folder} can't be loaded ({one_line(error)})") from error
-    # Transformers fills both kinds with random numbers and carries on.
+    # Transformers fills missing and mismatched weights with random numbers and carries on.
     if missing := sorted(name for name in report["missing_keys"] if _short(name) not in EMBEDDINGS):
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise ExportError(f"the checkpoint is missing the weight {missing[0]}{more}")
@@ -114,12 +114,12 @@ def _load_model(folder: Path) -> Any:
 
 
 def _short(name: str) -> str:
-    """A checkpoint that was saved without its output layer has no prefix to its names."""
+    """Drop the prefix of a weight's name, which a checkpoint that was saved without its output layer lacks."""
     return name.removeprefix("model.")
 
 
 def _stored_tensors(weight_files: list[Path], names: Collection[str]) -> dict[str, torch.Tensor]:
-    """Those of `names` that the files hold."""
+    """Return those of the named tensors that the files hold."""
     found: dict[str, torch.Tensor] = {}
     for path in weight_files:
         if path.suffix == ".safetensors":

@@ -1,4 +1,4 @@
-"""Writing portable graphs from a loaded model, and checking them against it."""
+"""Writes portable graphs from a Transformers model, and checks them against it."""
 
 import copy
 import json
@@ -48,7 +48,7 @@ def _export_one(write: Callable[..., float], model: Any, tokenizer: Any, path: P
     if not hasattr(model, "lm_head") or model.config.model_type not in FAMILIES:
         raise ExportError(f"model must be a MarianMTModel, with its output layer, not a {type(model).__name__}")
     if model.training or model.dtype != torch.float32 or model.device.type != "cpu":
-        model = copy.deepcopy(model).float().cpu().eval()  # the caller's stays as it is
+        model = copy.deepcopy(model).float().cpu().eval()  # the caller's model is not changed
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent) as scratch:
         write(model, tokenizer, Path(scratch, path.name), opset, check=True)
@@ -93,9 +93,9 @@ def _padded_batch(stack: Any, tokenizer: Any, length: int) -> list[torch.Tensor]
 
 
 def _run(path: Path, inputs: list[torch.Tensor]) -> torch.Tensor:
-    """The session ends here, so that no traceback keeps its weights mapped while their folder is removed."""
+    """Run a graph in a session that ends here, so that no traceback keeps its weights mapped as they are removed."""
     session = open_session(path, 1)
-    feeds = {entry.name: value.numpy() for entry, value in zip(session.get_inputs(), inputs, strict=True)}
+    feeds = {port.name: value.numpy() for port, value in zip(session.get_inputs(), inputs, strict=True)}
     return torch.from_numpy(session.run(None, feeds)[0])
 
 

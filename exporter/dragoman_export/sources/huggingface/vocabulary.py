@@ -1,4 +1,4 @@
-"""Writing a checkpoint's tokenizer in one of the two forms that the engine reads."""
+"""Writes a checkpoint's tokenizer in one of the two forms that the engine reads."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -24,7 +24,7 @@ _MAX_SPARE_ROWS = 1024
 
 
 def mend_unknown_token(tokenizer: Any) -> None:
-    """Transformers takes every T5's unknown token to be 2. MADLAD's is 0, and 2 is its end token."""
+    """Correct the unknown token, which Transformers takes to be 2 in every T5. MADLAD's is 0, and 2 is its end."""
     backend = getattr(tokenizer, "backend_tokenizer", None)
     if backend is None or not isinstance(backend.model, Unigram):
         return
@@ -60,7 +60,7 @@ def write_pieces(
     vocabularies: tuple[Mapping[str, int], Mapping[str, int]],
     reserved: Collection[str],
 ) -> TokenizerKind:
-    """`models` and `vocabularies` are the source's and the target's. Text can never spell a `reserved` piece."""
+    """Write SentencePiece `models` and `vocabularies`, each for source and target. No text gives a `reserved` piece."""
     added = {token.content: index for index, token in tokenizer.added_tokens_decoder.items() if not token.special}
     shapes = (architecture.encoder, architecture.decoder)
     for side, model, vocabulary, shape in zip(("source", "target"), models, vocabularies, shapes, strict=True):

@@ -1,4 +1,4 @@
-"""One module a model family. A family's quirks end here."""
+"""Each model family has a module here, and no code outside this package knows a family's quirks."""
 
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,19 +12,19 @@ from dragoman_export.sources.huggingface.loading import Checkpoint
 
 class Family(Protocol):
     def describe(self, model: Any) -> Network:
-        """The model's weights and structure."""
+        """Return the model's weights and structure."""
 
     def pairs(self, checkpoint: Checkpoint, wanted: list[PairOption]) -> list[Pair]:
-        """How to ask for each wanted pair, or, if none is named, for all that the checkpoint records."""
+        """Return how to ask the model for each wanted pair or, if none is named, for all that it records."""
 
     def language_tokens(self, tokenizer: Any) -> dict[str, int]:
-        """By canonical code, the token that the decoder is forced to start with. Empty if the family has none."""
+        """Map each target's canonical code to the token that the decoder is forced to start with, if there are any."""
 
     def write_tokenizer(self, tokenizer: Any, architecture: Architecture, folder: Path) -> TokenizerKind: ...
 
     def reference_ids(self, tokenizer: Any, text: str, pair: Pair) -> list[int]:
-        """The encoder's input as a user of Transformers would make it."""
+        """Return the encoder's input as a user of Transformers would make it."""
 
 
-# By config.json's model_type.
+# The keys are the values of model_type in config.json.
 FAMILIES: dict[str, Family] = {"marian": marian, "t5": t5, "mt5": t5, "m2m_100": m2m100, "mbart": mbart, "bart": bart}

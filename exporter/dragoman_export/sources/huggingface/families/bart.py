@@ -16,7 +16,7 @@ write_tokenizer = write_pipeline
 
 
 def describe(model: Any) -> Network:
-    """BART is post-norm. mBART differs only in being pre-norm, with a final norm."""
+    """Describe BART, which is post-norm, or mBART, which differs only in being pre-norm, with a final norm."""
     encoder, decoder = model.model.encoder, model.model.decoder
     architecture = Architecture(
         width=model.config.d_model,

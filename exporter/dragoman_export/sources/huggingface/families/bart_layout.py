@@ -1,4 +1,4 @@
-"""Reading the stacks of models whose Transformers classes descend from BART's, and share its module names."""
+"""Reads the stacks of models whose Transformers classes descend from BART's, and share its module names."""
 
 from typing import Any
 

@@ -50,14 +50,14 @@ def _is_m2m100(tokenizer: Any) -> bool:
 
 
 def _language_ids(tokenizer: Any) -> dict[str, int]:
-    """By the tokenizer's own spelling of each language."""
+    """Map the tokenizer's own spelling of each language to its token."""
     if _is_m2m100(tokenizer):
         return dict(tokenizer.lang_code_to_id)
     return {code: index for code, index in tokenizer.get_added_vocab().items() if _NLLB_CODE.fullmatch(code)}
 
 
 def language_tokens(tokenizer: Any) -> dict[str, int]:
-    """By canonical code."""
+    """Map each language's canonical code to its token."""
     return {code: index for spelling, index in _language_ids(tokenizer).items() if (code := canonical(spelling))}
 
 

@@ -76,7 +76,7 @@ def _languages(names: str | None) -> list[str]:
 
 
 def _target_tags(tokenizer: Any) -> dict[str, int]:
-    """Each language's tag id."""
+    """Map each language's canonical code to the id of its target tag."""
     spellings: dict[str, list[str]] = {}
     for piece in sorted(tokenizer.encoder):
         if (found := _TAG.fullmatch(piece)) and (code := single_language(found[1])):
@@ -88,7 +88,7 @@ def _target_tags(tokenizer: Any) -> dict[str, int]:
 
 
 def _best_spelling(code: str, spellings: list[str]) -> str:
-    """Of tags for one language, >>yue_Hant<< wins over >>yue<<, and >>ara<<, which spells `ar`, over >>arb<<.
+    """Choose among one language's tags: >>yue_Hant<< wins over >>yue<<, and >>ara<<, which spells `ar`, over >>arb<<.
 
     A tag with _Latn gains nothing, since it may stand for transliterations.
     """

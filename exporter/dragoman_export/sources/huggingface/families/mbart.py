@@ -17,7 +17,7 @@ write_tokenizer = write_pipeline
 
 
 def language_tokens(tokenizer: Any) -> dict[str, int]:
-    """By canonical code. The regions in its spellings mean nothing: ar_AR is not Argentina's Arabic."""
+    """Map each canonical code to its token. The regions in mBART's codes mean nothing: ar_AR is not Argentinian."""
     # The first mBART, of 25 languages, has its language tokens in other places.
     if not (kind := type(tokenizer).__name__).startswith("MBart50"):
         raise ExportError(f"of mBART models only mBART-50 is supported, and this one's tokenizer is {kind}")

@@ -11,7 +11,7 @@ from dragoman_export.pairs import PairOption
 
 
 def pairs_by_token(wanted: Sequence[PairOption], tokens: Mapping[str, int], *, source_last: bool = False) -> list[Pair]:
-    """`tokens` are by canonical code. With `source_last`, the source's token follows the end token."""
+    """Find each pair's `tokens` by canonical code. With `source_last`, the source's token follows the end token."""
     if any(pair.prefix for pair in wanted):
         raise ExportError("--prefix is for T5 and mT5; this model's language tokens are found from --pair")
 
@@ -30,6 +30,6 @@ def pairs_by_token(wanted: Sequence[PairOption], tokens: Mapping[str, int], *, s
 
 
 def encode_as_source(tokenizer: Any, text: str, pair: Pair, language_ids: Mapping[str, int]) -> list[int]:
-    """`language_ids` are by the tokenizer's own spelling."""
+    """Tokenise `text` in the pair's source language. The keys of `language_ids` are the tokenizer's own spellings."""
     tokenizer.src_lang = next(code for code, index in language_ids.items() if index in pair.before + pair.after)
     return list(tokenizer(text).input_ids)

@@ -60,11 +60,11 @@ def describe(model: Any) -> Network:
 def _stack(stack: Any, *, is_decoder: bool) -> Stack:
     layers = [
         Layer(
-            _attention(parts[0].layer_norm, parts[0].SelfAttention),
-            _attention(parts[1].layer_norm, parts[1].EncDecAttention) if is_decoder else None,
-            _feed_forward(parts[-1].layer_norm, parts[-1].DenseReluDense),
+            _attention(sublayers[0].layer_norm, sublayers[0].SelfAttention),
+            _attention(sublayers[1].layer_norm, sublayers[1].EncDecAttention) if is_decoder else None,
+            _feed_forward(sublayers[-1].layer_norm, sublayers[-1].DenseReluDense),
         )
-        for parts in (block.layer for block in stack.block)
+        for sublayers in (block.layer for block in stack.block)
     ]
     # The first layer's bias serves all layers, and is constant from the largest bucketed distance on.
     first = stack.block[0].layer[0].SelfAttention

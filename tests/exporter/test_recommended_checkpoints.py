@@ -1,4 +1,4 @@
-"""What the catalogue says of its checkpoints: on tiny ones with their published tags, and on the hub's own."""
+"""What recommended.toml says of its checkpoints: on tiny ones with their published tags, and on the hub's own."""
 
 import json
 import shutil
@@ -7,9 +7,10 @@ import huggingface_hub
 import py3langid
 import pytest
 
-from dragoman import Translator, catalogue
+from dragoman import Translator
 from dragoman.bundle.files import open_bundle
 from dragoman.languages import canonical
+from dragoman.recommended import direct_recommendation, recommendations
 from dragoman_export.cli import main
 from tests.support.checkpoints import edit_json
 from tests.support.hub import Hub
@@ -25,18 +26,18 @@ PUBLISHED_TAGS = {
     "Helsinki-NLP/opus-mt-en-zh": ("zho", "cmn cmn_Hans cmn_Hant nan wuu yue yue_Hans yue_Hant"),
     "Helsinki-NLP/opus-mt-tc-big-en-pt": ("pt", "pob por"),
 }
-TAGGED = [entry for entry in catalogue.entries() if entry.tag]
+TAGGED = [leg for leg in recommendations() if leg.tag]
 
 
-def folder_of(entry, models):
-    return models / entry.checkpoint.rpartition("/")[2]
+def folder_of(leg, models):
+    return models / leg.checkpoint.rpartition("/")[2]
 
 
-def tag_in_bundle(entry, models):
-    bundle = open_bundle(folder_of(entry, models))
+def tag_in_bundle(leg, models):
+    bundle = open_bundle(folder_of(leg, models))
     if bundle.manifest.source.family != "marian":
         return ""
-    (pair,) = [pair for pair in bundle.manifest.pairs if (pair.source, pair.target) == (entry.source, entry.target)]
+    (pair,) = [pair for pair in bundle.manifest.pairs if (pair.source, pair.target) == (leg.source, leg.target)]
     pieces = json.loads((bundle.folder / "pieces.json").read_text("utf-8"))["target"]
     return "".join(pieces[token] for token in pair.before)
 
@@ -59,20 +60,20 @@ def tiny_models(zoo, tmp_path_factory):
         for name, (language, tags) in PUBLISHED_TAGS.items():
             retag(shutil.copytree(zoo.checkpoint("marian"), root / name), language, tags.split())
             hub.publish(name, root / name)
-        pairs = [f"--pair={entry.pair}" for entry in TAGGED]
+        pairs = [f"--pair={leg.pair}" for leg in TAGGED]
         result = hub.export(*pairs, "--models", root / "models", "--precision", "fp32", "--skip_test")
     assert result.returncode == 0, result.stderr
     return root / "models"
 
 
-@pytest.mark.parametrize("entry", TAGGED, ids=lambda entry: entry.pair)
-def test_the_export_picks_the_listed_tag(tiny_models, entry):
-    assert tag_in_bundle(entry, tiny_models) == entry.tag
+@pytest.mark.parametrize("leg", TAGGED, ids=lambda leg: leg.pair)
+def test_the_export_picks_the_listed_tag(tiny_models, leg):
+    assert tag_in_bundle(leg, tiny_models) == leg.tag
 
 
 @pytest.fixture(scope="module")
 def published_models(tmp_path_factory):
-    """Only this one refusal skips, so that a wrong name in the catalogue fails."""
+    """Only this one refusal skips, so that a wrong name in the list fails."""
     name = "Helsinki-NLP/opus-mt-en-de"
     try:
         huggingface_hub.hf_hub_download(name, "config.json")
@@ -81,25 +82,23 @@ def published_models(tmp_path_factory):
     return tmp_path_factory.mktemp("published")
 
 
-def export_and_translate(entry, models, text):
+def export_and_translate(leg, models, text):
     # All of the checkpoint's pairs at once, so that M2M100 is exported only once.
-    pairs = [f"--pair={other.pair}" for other in catalogue.entries() if other.checkpoint == entry.checkpoint]
+    pairs = [f"--pair={other.pair}" for other in recommendations() if other.checkpoint == leg.checkpoint]
     assert main([*pairs, "--models", str(models)]) == 0
-    assert tag_in_bundle(entry, models) == entry.tag
+    assert tag_in_bundle(leg, models) == leg.tag
     # Many OPUS-MT cards say Apache-2.0, though their publisher says CC-BY-4.0.
-    assert open_bundle(folder_of(entry, models)).manifest.source.licence in (entry.licence.lower(), "apache-2.0")
-    with Translator(folder_of(entry, models)) as translator:
-        return translator.translate(text, entry.source, entry.target).text
+    assert open_bundle(folder_of(leg, models)).manifest.source.licence in (leg.licence.lower(), "apache-2.0")
+    with Translator(folder_of(leg, models)) as translator:
+        return translator.translate(text, leg.source, leg.target).text
 
 
 @pytest.mark.hub
-@pytest.mark.parametrize(
-    "there", [entry for entry in catalogue.entries() if entry.source == "en"], ids=lambda entry: entry.pair
-)
+@pytest.mark.parametrize("there", [leg for leg in recommendations() if leg.source == "en"], ids=lambda leg: leg.pair)
 def test_a_sentence_goes_there_and_back(published_models, there):
     """Verification passes a broken checkpoint, since Transformers gives the same nonsense."""
     foreign = export_and_translate(there, published_models, SENTENCE)
-    english = export_and_translate(catalogue.direct_entry(there.target, "en"), published_models, foreign)
+    english = export_and_translate(direct_recommendation(there.target, "en"), published_models, foreign)
     # The detector confuses close languages, such as Malay and Indonesian.
     likeliest = [canonical(label) for label, _ in py3langid.rank(foreign)[:4]]
     assert likeliest[0] != "en", foreign
