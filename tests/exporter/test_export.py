@@ -112,6 +112,13 @@ def test_target_tags_become_pairs(zoo, refusal):
     assert "no target tag for fr" in refusal(zoo.checkpoint("marian"), "--pair", "en-fr")
 
 
+def test_each_pair_gets_its_own_prefix(zoo, tmp_path):
+    flags = ["--pair", "en-es", "--prefix", "to Spanish: ", "--pair", "en-de", "--prefix", "to German: "]
+    assert export(zoo.checkpoint("mt5"), tmp_path / "bundle", "--precision", "fp32", *flags) == 0
+    found = {pair["target"]: pair["prefix"] for pair in manifest(tmp_path / "bundle")["pairs"]}
+    assert found == {"es": "to Spanish: ", "de": "to German: "}
+
+
 def test_a_language_group_needs_a_pair(copy_of, refusal):
     checkpoint = copy_of("marian")
     edit_json(checkpoint / "tokenizer_config.json", source_lang="gmw")

@@ -1,4 +1,7 @@
-"""The fused graphs of an export, and the output layer's screen."""
+"""The fused graphs of an export, and the screen that picks the output layer's shortlist."""
+
+import re
+import shutil
 
 import numpy as np
 import pytest
@@ -6,11 +9,18 @@ import pytest
 from dragoman import Translator
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.backends import kernels
+from dragoman.engine.model import load_model
+from dragoman.engine.task import Task
 from dragoman_export import fusing
 from dragoman_export.calibration import shortlist
+from dragoman_export.calibration.activations import calibrate
+from dragoman_export.calibration.decoding import record_steps
+from dragoman_export.calibration.misses import BestTokensOperator, find_misses
 from dragoman_export.graph import packing
 from dragoman_export.network.description import Linear
-from dragoman_export.samples import built_in_sentences
+from dragoman_export.network.heads import pad_heads
+from dragoman_export.samples import built_in_sentences, make_samples
+from dragoman_export.sources.huggingface.model import load_source_model
 from tests.support.zoo import SPECIMENS, TINY, export, needs_native
 
 pytestmark = needs_native
@@ -33,7 +43,7 @@ def screen_for_tiny_models(monkeypatch):
     monkeypatch.setattr(shortlist, "_RANDOM_STRINGS", 200)
 
 
-@pytest.mark.parametrize("name", [*TINY, "t5-small", "flan-t5-small"])
+@pytest.mark.parametrize("name", [*TINY, "t5-small", pytest.param("flan-t5-small", marks=pytest.mark.slow)])
 def test_every_family_gets_verified_fused_graphs_beside_the_stock_ones(zoo, name):
     manifest = open_bundle(zoo.bundle(name, "int8")).manifest
     assert manifest.format_version == 1
@@ -53,6 +63,9 @@ def test_a_screen_that_misses_gives_way_to_a_larger_one(exported, screen_for_tin
     bundle, output = exported("marian")
     assert output.count("finds the best token") == 2
     assert bundle.manifest.fused.screen.rank == 48
+    stages = ["Importing", "Loading", "Translating the samples", "Calibrating", "Writing the graphs", "Comparing"]
+    stages += ["Writing the fused graphs", "Translating text", "Fitting a screen of rank 48", "Choosing tokens"]
+    assert re.search(".*".join(f"^{title}" for title in stages), output, re.MULTILINE | re.DOTALL)
 
 
 def test_the_full_layer_stays_when_no_screen_passes(exported, screen_for_tiny_models, monkeypatch):
@@ -65,13 +78,30 @@ def test_the_full_layer_stays_when_no_screen_passes(exported, screen_for_tiny_mo
 def test_one_bad_pair_fails_a_screen_that_is_good_enough_on_average(exported, screen_for_tiny_models, monkeypatch):
     monkeypatch.setattr(shortlist, "MIN_FOUND", 0)
     monkeypatch.setattr(shortlist, "_SIZES", ((0.01, 1),))
-    assert exported("marian")[0].manifest.fused.screen is None
+    bundle, output = exported("marian")
+    assert "no screen passed" in output
+    assert "in the worst pair" in output
+    assert bundle.manifest.fused.screen is None
 
 
 def test_the_full_layer_stays_without_text_to_check_on(exported, screen_for_tiny_models):
     bundle, output = exported("m2m100", "--pair", "en-de", "--pair", "sw-de")
     assert "there is no text in sw" in output
     assert bundle.manifest.fused.screen is None
+
+
+@pytest.mark.parametrize(("rank", "length"), [(16, 1), (16, 32), (32, 32)])
+def test_the_misses_found_are_those_of_running_every_step_without_the_screen(zoo, rank, length):
+    source = load_source_model(str(zoo.checkpoint("marian")), None, [])
+    output = calibrate(source, pad_heads(source.network), make_samples(source, [], calibration=True)[1]).output
+    model = load_model(open_bundle(zoo.bundle("marian", "int8")), 1)
+    tasks = [Task(model.source_ids(text, source.pairs[0]), 24) for text in built_in_sentences("screen/en.txt")]
+    steps = record_steps(model, model.backend.busy_sessions, tasks, lambda done: None)
+    operator = BestTokensOperator(model, output, shortlist.fit_screen(output, steps.states, rank, length))
+    with_screen, without = (operator.best(steps.states, screened=screened)[0][:, 0] for screened in (True, False))
+    assert (without == steps.tokens[:, 0]).mean() > 0.9
+    assert length > 1 or (with_screen != without).any()
+    assert find_misses(operator, steps).tolist() == (with_screen != without).tolist()
 
 
 def test_a_screen_of_the_layers_own_rank_is_exact():
@@ -118,12 +148,7 @@ def test_graphs_that_cannot_be_verified_here_are_not_written(exported, monkeypat
     assert (bundle.manifest.fused.verification.status, bundle.manifest.fused.screen) == ("skipped", None)
 
 
-def test_an_int8_bundle_can_be_replaced_and_records_a_skipped_test(exported):
-    exported("marian")
+def test_an_int8_bundle_can_be_replaced_and_records_a_skipped_test(zoo, exported, tmp_path):
+    shutil.copytree(zoo.bundle("marian", "int8"), tmp_path / "bundle")
     bundle, _ = exported("marian", "--force", "--skip_test")
     assert bundle.manifest.fused.verification.status == "skipped"
-
-
-def test_a_log_shows_progress(exported, monkeypatch):
-    _, output = exported("marian")
-    assert "Calibrating\n" in output

@@ -45,7 +45,7 @@ def test_every_row_of_a_padded_batch_equals_transformers(zoo, tmp_path, name, op
     write_portable(reference.model, tokenizer, folder, opset, check=True)
     for path in folder.iterdir():
         onnx.checker.check_model(path, full_check=True)
-        assert [(entry.domain, entry.version) for entry in onnx.load(path).opset_import] == [("", opset)]
+        assert [(used.domain, used.version) for used in onnx.load(path).opset_import] == [("", opset)]
     texts = [specimen.prompt + text for text in phrases(6)]
     target = specimen.target if name in ("m2m100", "nllb", "mbart") else None
     for max_length in (4, 24):

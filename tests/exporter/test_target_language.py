@@ -1,8 +1,10 @@
 import pytest
 
+from dragoman import Translator
 from dragoman.bundle.manifest import Pair
 from dragoman_export.samples import built_in_sentences
 from dragoman_export.target_language import check_target_language
+from tests.support.bundles import relabelled
 from tests.support.zoo import export
 
 GERMAN = built_in_sentences("de.txt")
@@ -13,14 +15,18 @@ def check(target, texts):
     return "\n".join(check_target_language({Pair(source="en", target=target): texts}))
 
 
-def test_t5_small_is_warned_of_for_spanish_and_not_for_german(tmp_path, capsys):
-    flags = ["--pair", "en-es", "--prefix", "translate English to Spanish: "]
-    flags += ["--pair", "en-de", "--prefix", "translate English to German: "]
-    assert export("google-t5/t5-small", tmp_path / "bundle", "--precision", "fp32", *flags) == 0
-    output = capsys.readouterr().out
-    (warning,) = [line for line in output.splitlines() if line.startswith("Warning")]
+def test_t5_small_is_warned_of_for_spanish_and_not_for_german(zoo, tmp_path):
+    names = {"es": "Spanish", "de": "German"}
+    pairs = [{"target": code, "prefix": f"translate English to {name}: "} for code, name in names.items()]
+    relabelled(zoo.bundle("t5-small", "int8"), tmp_path / "bundle", pairs, {"en": "English"} | names)
+    sentences, translations = built_in_sentences("en.txt")[:24:2], {}
+    with Translator(tmp_path / "bundle") as translator:
+        for code in names:
+            found = translator.translate(sentences, "en", code, raw=True)
+            translations[Pair(source="en", target=code)] = [one.text for one in found]
+    right, warning = check_target_language(translations)
+    assert right.endswith("in the target language for en-de")
     assert "for en-es seem to be in German, not Spanish" in warning
-    assert "in the target language for en-de\n" in output
 
 
 @pytest.mark.parametrize(
