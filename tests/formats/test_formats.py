@@ -4,7 +4,6 @@ import codecs
 import json
 import random
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -15,10 +14,18 @@ import webvtt
 
 from dragoman import InputError
 from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, words
+from tests.support.programs import needs
 from tests.support.samples import SAMPLES, changes
 
 MARK = "# Machine translation by Dragoman"
 each_sample = pytest.mark.parametrize("name", SAMPLES)
+
+
+def shouted(name):
+    """Give the sample's translation, against which those of its variants are compared."""
+    translation = translate_file(name, SAMPLES[name], shouting)
+    assert "CAFÉ" in translation
+    return translation
 
 
 def test_srt():
@@ -54,11 +61,12 @@ def test_po():
     ]
 
 
-@pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext is not installed")
+@pytest.mark.slow
 def test_gettext_accepts_a_translated_template():
     output = translate_file("a.pot", SAMPLES["messages.po"].replace("UTF-8", "CHARSET"), shouting)
     assert "charset=UTF-8" in output
-    subprocess.run(["msgfmt", "--check-format", "-o", "-", "-"], input=output.encode(), check=True, capture_output=True)
+    command = [needs("msgfmt"), "--check-format", "-o", "-", "-"]
+    subprocess.run(command, input=output.encode(), check=True, capture_output=True)
 
 
 def test_a_catalogue_that_holds_a_path_is_not_a_way_to_read_that_file():
@@ -114,13 +122,15 @@ def test_structure_survives_any_model(seed):
     assert after == [(msgid, flags, msgid.count("%s")) for msgid, flags, _ in before]
     before, after = map(json.loads, through("locale.json"))
     assert (after.keys(), after["menu"]["sizes"][:4]) == (before.keys(), before["menu"]["sizes"][:4])
+    names = ("film.srt", "film.vtt", "messages.po", "locale.json")
+    assert any(through(name)[1] != translate_file(name, SAMPLES[name], copying) for name in names)
 
 
 @each_sample
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_any_usual_encoding_gives_the_same_translation(name, encoding):
     mark = codecs.BOM_UTF8 * (encoding != "cp1252")
-    clean = translate_file(name, SAMPLES[name].encode(), shouting)
+    clean = shouted(name).encode()
     if (name, encoding) == ("messages.properties", "cp1252"):  # for a Java that reads no UTF-8
         clean = clean.replace("É".encode(), rb"\u00c9")
     assert translate_file(name.upper(), SAMPLES[name].encode(encoding), shouting) == mark + clean
@@ -129,7 +139,7 @@ def test_any_usual_encoding_gives_the_same_translation(name, encoding):
 @each_sample
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_line_ends_are_kept(name, line_end):
-    clean = translate_file(name, SAMPLES[name], shouting)
+    clean = shouted(name)
     assert translate_file(name, SAMPLES[name].replace("\n", line_end), shouting) == clean.replace("\n", line_end)
 
 
@@ -141,7 +151,7 @@ def test_stray_blank_lines_are_kept(name):
     def stray(text):
         return "\n\n" + text.replace("\n\n", "\n \n\n\n") + "\n\t\n"
 
-    assert translate_file(name, stray(SAMPLES[name]), shouting) == stray(translate_file(name, SAMPLES[name], shouting))
+    assert translate_file(name, stray(SAMPLES[name]), shouting) == stray(shouted(name))
 
 
 @pytest.mark.parametrize("head", ["1\n00:00:01,000 --> 00:00:02,000", "WEBVTT\n\n00:01.000 --> 00:02.000"])
@@ -196,7 +206,7 @@ def test_a_program_still_gets_its_arguments_in_the_right_places(flag, msgid, mod
 
 
 def test_json_keeps_its_source_rather_than_swap_arguments():
-    assert translate_file("a.json", '["copy %s to %d"]', backwards) == '["copy %s to %d"]'
+    assert translate_file("a.json", '["copy %s to %d", "copy it"]', backwards) == '["copy %s to %d", "it copy"]'
 
 
 def test_only_notes_are_skipped_in_json():

@@ -109,7 +109,7 @@ def test_a_good_screen_finds_the_best_tokens_and_their_exact_logits(operators, c
 
 
 def test_a_screen_passes_about_its_shortlist(operators):
-    """The exact layer favours one token, which is found only if the screen ranks it well inside the shortlist."""
+    """The exact layer's best token is found only if the screen ranks it well inside the shortlist."""
     chance, vocabulary = np.random.default_rng(0), 20_000
     inputs, estimates = full_inputs(chance, 1, 24, vocabulary)
     inputs["counts"][:] = 1

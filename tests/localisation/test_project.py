@@ -1,4 +1,4 @@
-"""The weekly job, with the default model."""
+"""Translating a project's folders and keeping them up to date, with the default model."""
 
 import json
 import logging
@@ -166,6 +166,7 @@ def template(*messages):
     Path("app.pot").write_text("".join(f'#: app.c\nmsgid "{text}"\nmsgstr ""\n\n' for text in messages))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["app.pot", "de.po"], ids=["from the template", "in place"])
 @pytest.mark.parametrize("flags", [[], ["--previous"]])
 def test_what_msgmerge_guessed_is_translated_again_and_stays_fuzzy(translate, path, flags):

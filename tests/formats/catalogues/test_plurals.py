@@ -114,6 +114,7 @@ def compiled(catalogue):
     return gettext.GNUTranslations(io.BytesIO(ended.stdout))
 
 
+@pytest.mark.slow
 @each_target
 def test_a_template_becomes_a_catalogue_that_never_says_one_for_another_number(target):
     catalogue = compiled(translate_file("a.pot", TEMPLATE, copying, target=target))

@@ -152,6 +152,9 @@ READ_PROPERTIES = """class Read { public static void main(String[] names) throws
     found.forEach((key, text) -> System.out.println(key + " " + text.toString().codePoints().sum())); } }"""
 
 
+JUDGED_IN_PYTHON = ("a.json", "a.xl")
+
+
 def judge(name, text, folder):
     """Has the format's own tool read the text, and compares what that found with what we take it to hold."""
     ours = {key: entry.translation for key, entry in entries(name, text).items()}
@@ -187,13 +190,17 @@ def judge(name, text, folder):
             assert source == target
 
 
-@each_format
+@pytest.mark.parametrize(
+    "name",
+    [name if name.startswith(JUDGED_IN_PYTHON) else pytest.param(name, marks=pytest.mark.slow) for name in WRITERS],
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_no_output_of_a_model_breaks_the_syntax(name, seed, tmp_path):
     chance = random.Random(seed)
     source = random_file(name, chance, count=120)
     output = translate_file(name, source, hostile(chance))
-    assert output != source and entries(name, output).keys() == entries(name, source).keys()
+    assert output != translate_file(name, source, copying)
+    assert entries(name, output).keys() == entries(name, source).keys()
     judge(name, output, tmp_path)
 
 
@@ -206,3 +213,4 @@ def test_merging_a_translation_into_its_source_gives_the_same_values(name, seed)
         catalogue.adapt(source, "de"), output, "de", {key: key for key in catalogue.entries(source)}
     )
     assert catalogue.entries(merged) == catalogue.entries(output)
+    assert any("THÉ" in str(entry.translation) for entry in catalogue.entries(merged).values())

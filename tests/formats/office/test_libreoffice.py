@@ -15,7 +15,8 @@ FOOTNOTE = """<?xml version="1.0"?>
 
 
 @pytest.fixture(scope="module")
-def profile(tmp_path_factory):
+def libreoffice(tmp_path_factory):
+    """The folder of a profile, which the tests share."""
     return tmp_path_factory.mktemp("libreoffice")
 
 
@@ -24,20 +25,20 @@ def shown(pdf):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_the_results_open_and_show_the_translation(t5, profile, tmp_path, name):
+def test_the_results_open_and_show_the_translation(t5, libreoffice, tmp_path, name):
     (first := tmp_path / name).write_bytes(SAMPLES[name]())
-    (resaved,) = converted([first], first.suffix[1:], tmp_path / "resaved", profile)
+    (resaved,) = converted([first], first.suffix[1:], tmp_path / "resaved", libreoffice)
     results = [tmp_path / f"{kind}-{name}" for kind in ("first", "resaved")]
     for source, result in zip((first, resaved), results, strict=True):
         result.write_bytes(t5.translate_file(source, "en", "de").content)
-    for text in map(shown, converted(results, "pdf", tmp_path, profile)):
+    for text in map(shown, converted(results, "pdf", tmp_path, libreoffice)):
         assert all(words in text for words in ("Das Haus ist sehr klein.", "Jahresbericht", "Wein")), text
         assert not any(words in text for words in ("house", "evening", "later", "garden")), text
 
 
-def test_a_footnote(t5, profile, tmp_path):
+def test_a_footnote(t5, libreoffice, tmp_path):
     (source := tmp_path / "note.fodt").write_text(FOOTNOTE)
-    (document,) = converted([source], "docx", tmp_path, profile)
+    (document,) = converted([source], "docx", tmp_path, libreoffice)
     document.write_bytes(t5.translate_file(document, "en", "de").content)
-    text = shown(*converted([document], "pdf", tmp_path, profile))
+    text = shown(*converted([document], "pdf", tmp_path, libreoffice))
     assert "Das Haus ist klein.1" in text and "Gute Frage." in text

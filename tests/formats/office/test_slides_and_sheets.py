@@ -10,7 +10,7 @@ import pytest
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
-from tests.support.fake_models import mangling, shouting, translate_file, translating
+from tests.support.fake_models import copying, mangling, shouting, translate_file, translating
 from tests.support.office import deck, members, saved, workbook, zipped
 
 
@@ -120,7 +120,9 @@ def test_a_translation_is_never_a_formula_or_a_code():
 @pytest.mark.parametrize("seed", range(10))
 def test_no_output_of_a_model_breaks_the_file(seed):
     model = mangling(random.Random(seed))
-    assert len(pptx.Presentation(io.BytesIO(translate_file("a.pptx", deck(), model))).slides) == 2
+    slides = translate_file("a.pptx", source := deck(), model)
+    assert members(slides) != members(translate_file("a.pptx", source, copying))
+    assert len(pptx.Presentation(io.BytesIO(slides)).slides) == 2
     sheet = sheet_of(translate_file("a.xlsx", workbook(), model))
     assert [cell.data_type for cell in sheet["A"][:4]] == ["s"] * 4
     names = [name.replace("_x000a_", "\n") for name in sheet.tables["Costs"].column_names]

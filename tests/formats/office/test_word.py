@@ -100,6 +100,7 @@ def test_a_field_over_several_paragraphs_keeps_its_order():
     entry = run("First chapter") + "<w:r><w:tab/></w:r>" + field(" PAGEREF a ", run("1"))
     output = body(translated(opening + entry, entry + closing, model=backwards))
     assert re.findall(r'fldCharType="(\w)', output) == list("bsbsebsee")
+    assert "First chapter" not in output
 
 
 def test_a_field_in_tracked_insertions_keeps_its_order():
@@ -107,6 +108,7 @@ def test_a_field_in_tracked_insertions_keeps_its_order():
     tracked = "".join(f'<w:ins w:id="{number}" w:author="A">{piece}</w:ins>' for number, piece in enumerate(pieces))
     output = body(translated(run("We read ") + tracked + run(" here today."), model=backwards))
     assert re.search(r'"begin".*REF a.*"separate".*first.*"end"', output)
+    assert "the first chapter" not in output
 
 
 def test_a_bibliography_is_left_with_a_warning():

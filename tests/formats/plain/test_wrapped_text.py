@@ -192,7 +192,9 @@ def test_longer_words_are_spread_over_all_the_lines():
 
 def test_the_second_model_of_a_pivot_joins_the_same_lines():
     (slot,) = FORMATS["text"].slots(textwrap.fill(PROSE, 60))
-    translate(translate(slot.text, shouting, read=READ)[0], copying, read=READ, asked=(asked := []))
+    halfway, _ = translate(slot.text, shouting, read=READ)
+    assert "COMMITTÉÉ" in halfway
+    translate(halfway, copying, read=READ, asked=(asked := []))
     assert [len(text) for text in asked[0]] == [len(text) for text in SENTENCES]
 
 
