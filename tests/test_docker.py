@@ -14,6 +14,7 @@ import yaml
 from dragoman.bundle.files import bundle_folders, open_bundle
 from dragoman.settings import Settings
 from scripts.export_models import exports
+from tests.support.programs import missing
 from tests.support.zoo import ROOT
 
 SERVICE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["dragoman"]
@@ -44,7 +45,7 @@ def compose():
     """Gives the service as Compose itself reads it, in a shell that has only the given variables."""
     program = next(filter(is_compose, (["docker", "compose"], ["docker-compose"])), None)
     if not program:
-        pytest.skip("Docker Compose 2 or later is not installed")
+        missing("Docker Compose 2 or later")
 
     def read(files=("docker-compose.yml",), **variables):
         command = [*program, "--env-file", os.devnull, *(f"--file={name}" for name in files)]
@@ -147,6 +148,7 @@ def export_step(context, **arguments):
     return subprocess.run(command, cwd=context, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_a_local_checkpoint_is_exported_with_its_quoted_prefix_whole(zoo, tmp_path):
     shutil.copytree(zoo.checkpoint("mt5"), tmp_path / "checkpoints/my model")
     prefix = "it's  $HOME * to German: "

@@ -20,6 +20,7 @@ def test_sentences_are_translated_one_by_one_and_line_breaks_kept(t5):
     first, second, third = (one.text for one in t5.translate(parts, target="de", raw=True))
     found = t5.translate("  {}  {}\r\n\r\n\t{}\n".format(*parts), target="de")
     assert found.text == f"  {first}  {second}\r\n\r\n\t{third}\n"
+    assert (first, third) == ("Anna lebt in Bremen.", "Vielen Dank.")
 
 
 def test_a_sentence_past_the_models_limit_is_cut_and_not_truncated(t5):
@@ -27,6 +28,7 @@ def test_a_sentence_past_the_models_limit_is_cut_and_not_truncated(t5):
     found = t5.translate(text, target="de").text
     assert "101" in found
     assert "170" in found
+    assert "Fahrer" in found and "driver" not in found
 
 
 def test_bad_options(t5):
@@ -57,6 +59,7 @@ def test_a_forked_child_can_translate_and_exit(zoo):
 import os, sys, dragoman
 translator = dragoman.Translator(sys.argv[1], threads=2, cache_size=0)
 expected = translator.translate("Hello world!", target="de")
+assert expected.text == "Hallo Welt!"
 os.chdir("/")
 for use in (True, False):
     if (child := os.fork()) == 0:

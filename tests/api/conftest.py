@@ -21,7 +21,7 @@ def server(models):
 @pytest.fixture(scope="session")
 def t5_server(zoo):
     """As `make run` starts it, but with a key."""
-    with serve(zoo.bundle("t5-small", "int8"), "--api-key", KEY) as running:
+    with serve(zoo.bundle("t5-small", "int8"), "--api-key", KEY, forked=False) as running:
         running.headers["Authorization"] = f"Bearer {KEY}"
         yield running
 

@@ -21,8 +21,9 @@ def start(zoo, tmp_path):
     """Starts a server on the tiny mT5, with faults to set off. `server.later` sends a request in the background."""
 
     @contextmanager
-    def running(*flags, **variables):
+    def running(*flags, forked=True, **variables):
         options = {"env": {"GATE": str(tmp_path / "gate"), **variables}, "program": ("-m", "tests.support.faulty")}
+        options["forked"] = forked
         with ThreadPoolExecutor(8) as pool, serve(zoo.bundle("mt5"), "--cache-size", 0, *flags, **options) as server:
             server.open_gate = (tmp_path / "gate").touch
             server.later = lambda q, fault, **more: pool.submit(
@@ -57,6 +58,7 @@ def test_a_short_request_passes_a_long_one_that_fills_its_batch(start):
         assert long.result().json() == server.translate(texts, raw=True, max_tokens=faulty.ENDLESS).json()
 
 
+@pytest.mark.slow
 def test_splitting_a_large_request_does_not_hold_up_others(server):
     with ThreadPoolExecutor(1) as pool:
         large = pool.submit(server.translate, "{a} %s 12 😀\n" * 80_000, target="de")
@@ -269,7 +271,7 @@ def test_a_stuck_worker_is_not_ready_until_it_moves(start):
 
 
 def test_sigterm_finishes_what_was_accepted(start):
-    with start() as server:
+    with start(forked=False) as server:
         accepted = server.later("the report", faulty.ENDLESS)
         wait_for_rows(server, 1)
         server.process.send_signal(signal.SIGTERM)

@@ -2,9 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.server import serve
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(zoo, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     with serve(zoo.bundle("mt5")) as server:

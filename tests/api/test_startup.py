@@ -1,22 +1,18 @@
-import os
 import subprocess
 import sys
 import time
 
+from tests.support.bundles import hold_loading
 from tests.support.server import serve, wait_until
 
 
 def test_alive_but_not_ready_while_loading(bundle_copy):
-    # Reading a pipe blocks, which holds the loader until the test lets it go on.
-    manifest = bundle_copy / "manifest.json"
-    content = manifest.read_bytes()
-    manifest.unlink()
-    os.mkfifo(manifest)
+    release = hold_loading(bundle_copy)
     with serve(bundle_copy, until="/health") as server:
         for response in (server.get("/ready"), server.get("/languages"), server.translate("Hello", target="pt")):
             assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
             assert "loading" in response.json()["error"]
-        manifest.write_bytes(content)
+        release()
         wait_until(lambda: server.answers("/ready"))
 
 
@@ -30,9 +26,8 @@ def test_a_damaged_bundle_stops_the_server_with_one_line(bundle_copy):
 
 
 def test_a_signal_during_loading_ends_the_server_at_once(bundle_copy):
-    (bundle_copy / "manifest.json").unlink()
-    os.mkfifo(bundle_copy / "manifest.json")  # never written, so loading never ends
-    with serve(bundle_copy, until="/health") as server:
+    hold_loading(bundle_copy)
+    with serve(bundle_copy, until="/health", forked=False) as server:
         while server.process.poll() is None:  # further signals change nothing
             server.process.terminate()
             time.sleep(0.01)

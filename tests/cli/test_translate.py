@@ -119,12 +119,17 @@ def test_an_output_that_cannot_be_written_is_found_before_any_model_is_loaded(tm
     assert read_only.read_text() == "old"
 
 
+def test_a_full_disk_is_named(flags, tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("Yes.")
+    capsys.readouterr()
+    assert main(["translate", str(tmp_path / "in.txt"), *flags, "--output", "/dev/full"]) == 1
+    assert capsys.readouterr().err == "dragoman: error: /dev/full can't be written (No space left on device)\n"
+
+
 @pytest.mark.parametrize("unbuffered", ["", "1"])
-def test_a_full_disk_is_named(flags, monkeypatch, unbuffered):
+def test_a_full_disk_behind_standard_output_is_named(flags, monkeypatch, unbuffered):
     monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     command = [sys.executable, "-m", "dragoman", "translate", *flags]
-    result = subprocess.run([*command, "--output", "/dev/full"], input=b"Yes.", capture_output=True)
-    assert result.stderr == b"dragoman: error: /dev/full can't be written (No space left on device)\n"
     with Path("/dev/full").open("wb") as full:
         result = subprocess.run(command, input=b"Yes.", stdout=full, stderr=subprocess.PIPE)
     assert result.stderr == b"dragoman: error: standard output can't be written (No space left on device)\n"

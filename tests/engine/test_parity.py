@@ -80,8 +80,19 @@ def test_int8_output_does_not_depend_on_company(zoo, name, kernels):
     assert alone(model, tasks) == together(model, tasks) == joining(model, tasks)
 
 
+@pytest.mark.parametrize("name", [*TINY, "t5-small"])
+@pytest.mark.parametrize("kernels", ALL_KERNELS)
+def test_int8_stays_near_transformers(zoo, name, kernels):
+    """The export verified this, but perhaps with an earlier engine, since the bundles outlast changes to it."""
+    texts = phrases(24, seed=7, longest=4) if name in TINY else CORPUS[:8]
+    model, tasks = load(zoo.bundle(name, "int8"), name, texts=texts, kernels=kernels)
+    expected = [zoo.reference(name).tokens(SPECIMENS[name].prompt + text, MAX_TOKENS) for text in texts]
+    same = [ours == theirs for ours, theirs in zip(joining(model, tasks), expected, strict=True)]
+    assert sum(same) >= 0.6 * len(texts)
+
+
 @pytest.mark.parametrize("name", ["marian", "bart", "t5-small"])
-@pytest.mark.parametrize("threads", [2, 16])
+@pytest.mark.parametrize("threads", [2, pytest.param(16, marks=pytest.mark.slow)])  # they spin on fewer cores
 @pytest.mark.parametrize("kernels", ALL_KERNELS)
 def test_int8_logits_are_bit_identical_alone_and_in_company(zoo, name, threads, kernels):
     model, tasks = load(zoo.bundle(name, "int8"), name, threads, kernels=kernels)
@@ -101,11 +112,10 @@ def test_int8_logits_are_bit_identical_alone_and_in_company(zoo, name, threads, 
         assert np.array_equal(logits([sources[row]], model.backend.solo_sessions)[0], company[row])
 
 
-@pytest.mark.parametrize("name", TINY)
 @pytest.mark.parametrize("max_tokens", [1, 2, 5])
-def test_the_cap_counts_as_max_new_tokens_does(zoo, name, max_tokens):
-    with Translator(zoo.bundle(name)) as translator:
-        found = translator.translate(TEXTS[-6:], "en", SPECIMENS[name].target, raw=True, max_tokens=max_tokens)
+def test_the_cap_counts_as_max_new_tokens_does(zoo, tiny, max_tokens):
+    name, translator = tiny
+    found = translator.translate(TEXTS[-6:], "en", SPECIMENS[name].target, raw=True, max_tokens=max_tokens)
     reference, prompt = zoo.reference(name), SPECIMENS[name].prompt
     assert [one.text for one in found] == [reference.text(prompt + text, max_tokens) for text in TEXTS[-6:]]
     assert [warning.code for warning in found[-1].warnings] == ["truncated"]
@@ -117,7 +127,7 @@ def test_the_cap_counts_as_max_new_tokens_does(zoo, name, max_tokens):
         ("t5-small", "de", "German"),
         ("t5-small", "fr", "French"),
         ("t5-small", "ro", "Romanian"),
-        ("flan-t5-small", "de", "German"),
+        pytest.param("flan-t5-small", "de", "German", marks=pytest.mark.slow),
     ],
 )
 def test_published_models_equal_transformers(zoo, name, target, language):

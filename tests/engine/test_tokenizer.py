@@ -16,7 +16,7 @@ AWKWARD = [
 ]
 
 
-@pytest.fixture(params=[*TINY, "t5-small"])
+@pytest.fixture(scope="module", params=[*TINY, "t5-small"])
 def both(request, zoo):
     model, specimen = load_model(open_bundle(zoo.bundle(request.param)), 1), SPECIMENS[request.param]
     pair = next(pair for pair in model.manifest.pairs if (pair.source, pair.target) == ("en", specimen.target))
@@ -36,6 +36,7 @@ def test_agrees_with_transformers(both):
     check_agreement(both, CORPUS + AWKWARD)
 
 
+@pytest.mark.slow
 def test_agrees_with_transformers_on_news(both):
     for language in ("en", "de"):
         check_agreement(both, (shared_data("ntrex") / f"{language}.txt").read_text("utf-8").splitlines())

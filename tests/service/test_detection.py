@@ -52,6 +52,7 @@ def test_loading_needs_no_folder_to_write_in(monkeypatch, tmp_path):
 def test_short_strings_that_other_languages_share_are_translated(t5):
     translations = t5.translate(["Question", "Minimum version", "Important message"], "auto", "fr")
     assert [one.source for one in translations] == ["en"] * 3
+    assert [one.text for one in translations[1:]] == ["Version minimale", "Message important"]
 
 
 @pytest.mark.parametrize(("kind", "text"), [("text", "Good morning!"), ("html", "Good <b>morning</b>!")])

@@ -6,6 +6,8 @@ from dragoman import InputError, Translator
 from tests.support.bundles import relabelled
 from tests.support.server import serve
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def models(zoo, tmp_path_factory):
@@ -36,6 +38,7 @@ def test_markup_placeholders_and_terms_come_through_both_models(translator):
     assert translation.alternatives
     for text in (translation.text, *translation.alternatives):
         assert [text.count(kept) for kept in ("<p>", "<b>", "</b>", "{name}", "potager")] == [1] * 5
+    assert "maison" in translation.text.lower()
 
 
 def test_each_string_of_a_batch_takes_its_own_way(translator):
@@ -45,6 +48,7 @@ def test_each_string_of_a_batch_takes_its_own_way(translator):
     assert [one.text for one in translations] == [
         translator.translate(text, one.source, "fr").text for text, one in zip(q, translations, strict=True)
     ]
+    assert all("maison" in one.text for one in translations[:3])
 
 
 @pytest.mark.parametrize(("source", "target"), [("de", "de"), ("en", "en-GB"), ("fra", "FR")])
@@ -54,10 +58,8 @@ def test_the_same_language_gives_the_text_back(translator, source, target):
 
 
 def test_what_never_pivots(translator):
-    assert (
-        translator.translate("Das Haus ist klein.", "de").text
-        == translator.translate("Das Haus ist klein.", "de", "en").text
-    )
+    english = translator.translate("Das Haus ist klein.", "de", "en").text
+    assert "house" in english and translator.translate("Das Haus ist klein.", "de").text == english
     with pytest.raises(InputError, match="german does not translate de to fr"):
         translator.translate("Haus", "de", "fr", model="german")
     with pytest.raises(InputError, match="does not translate de to fr"):

@@ -1,6 +1,7 @@
-"""Bundles that claim other languages than they were exported for."""
+"""Bundles that claim other languages than they were exported for, or that are slow to load."""
 
 import json
+import os
 import shutil
 
 from dragoman.bundle.files import open_bundle
@@ -28,3 +29,12 @@ def room_for(count, bundle, threads=2):
     """The megabytes that hold so many models like this one, and no more."""
     opened = open_bundle(bundle)
     return (count + 0.5) * footprint(opened, choose_kernels(opened, "auto").name, threads) / MEGABYTE
+
+
+def hold_loading(bundle):
+    """Make the manifest a pipe, on which the loader blocks. Calling the returned function lets it go on."""
+    manifest = bundle / "manifest.json"
+    content = manifest.read_bytes()
+    manifest.unlink()
+    os.mkfifo(manifest)
+    return lambda: manifest.write_bytes(content)

@@ -8,10 +8,12 @@ Training rounds differently on each kind of CPU, so the weights differ too: no t
 
 import io
 import json
+import math
 import random
 import shutil
 import warnings
 from importlib import resources
+from types import SimpleNamespace
 
 import safetensors.torch
 import sentencepiece
@@ -56,18 +58,22 @@ def load_tokenizer(folder, **options):
         return transformers.AutoTokenizer.from_pretrained(folder, **options)
 
 
-def train(model, tokenizer, prefixes=("",), steps=200, batch=24):
+def train(model, tokenizer, prefixes=("",), steps=200, batch=24, rows=None):
+    """If the model has only some of the tokenizer's tokens, `rows` gives the model's id for each of the tokenizer's."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # quicker at this size
-    optimiser = torch.optim.Adam(model.parameters(), lr=4e-3)
+    optimiser = torch.optim.Adam(model.parameters(), lr=4e-3, fused=True)
     for step in range(steps):
         texts, prefix = phrases(batch, seed=1000 + step, longest=4), prefixes[step % len(prefixes)]
         # A second prefix asks for something else, so that a wrong prefix shows.
         targets = texts if prefix == prefixes[0] else [f"the {text}" for text in texts]
         inputs = tokenizer([prefix + text for text in texts], text_target=targets, padding=True, return_tensors="pt")
-        inputs["labels"][inputs["labels"] == tokenizer.pad_token_id] = -100
+        is_padding = inputs["labels"] == tokenizer.pad_token_id
+        if rows is not None:
+            inputs["input_ids"], inputs["labels"] = rows[inputs["input_ids"]], rows[inputs["labels"]]
+        inputs["labels"][is_padding] = -100
         model(**inputs).loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
         optimiser.step()
         optimiser.zero_grad()
     torch.set_num_threads(threads)
@@ -181,12 +187,41 @@ def make_marian_separate(folder):
 
 
 def make_marian_opus(folder, tokenizer_folder):
-    """A real OPUS-MT tokenizer."""
+    """A real OPUS-MT tokenizer.
+
+    Training its whole vocabulary would take a minute, so a model of the tokens that occur is trained and then widened.
+    """
     for name in ("source.spm", "target.spm", "vocab.json", "tokenizer_config.json"):
         shutil.copyfile(tokenizer_folder / name, folder / name)
     tokenizer = load_tokenizer(folder)
-    model = _marian_model(tokenizer, width=32, activation_function="relu")
-    train(model, tokenizer, [">>por<< ", ">>pob<< "], steps=300, batch=12).save_pretrained(folder)
+    tags, text = [">>por<< ", ">>pob<< "], " ".join(["the", *WORDS])
+    encoded = [tokenizer(tag + text, text_target=text) for tag in tags]
+    used = sorted({tokenizer.pad_token_id, *(token for one in encoded for token in one.input_ids + one.labels)})
+    rows, spare = torch.zeros(tokenizer.vocab_size, dtype=torch.long), 200
+    rows[used] = torch.arange(len(used))
+    pad, end = rows[[tokenizer.pad_token_id, tokenizer.eos_token_id]].tolist()
+    few_tokens = SimpleNamespace(vocab_size=len(used) + spare, pad_token_id=pad, eos_token_id=end)
+    narrow, model = (_marian_model(one, width=32, activation_function="relu") for one in (few_tokens, tokenizer))
+    train(narrow, tokenizer, tags, steps=300, batch=12, rows=rows)
+    _widen(narrow, model, used)
+    model.save_pretrained(folder)
+
+
+@torch.no_grad()
+def _widen(narrow, model, used):
+    """Copy a model's weights into one with more tokens. Its first rows become the tokens in `used`.
+
+    Its other rows never occurred in training. The new tokens move as far as those did, and share their probability.
+    """
+    trained, embedding = narrow.get_input_embeddings().weight, model.get_input_embeddings().weight
+    weights = model.state_dict()
+    for name, tensor in narrow.state_dict().items():
+        if tensor.shape == weights[name].shape:
+            weights[name].copy_(tensor)
+    embedding += trained[len(used) :].mean(0)
+    embedding[used] = trained[: len(used)]
+    model.final_logits_bias -= math.log(len(embedding) / (len(trained) - len(used)))
+    model.final_logits_bias[0, used] = narrow.final_logits_bias[0, : len(used)]
 
 
 def make_untrained_marian(folder, source_lang, target_lang, tags=()):

@@ -7,17 +7,16 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import psycopg
-
 from tests.support.programs import needs
 from tests.support.server import free_port
+from tests.support.slow import only_in_slow_tests
 
 
 class Postgres:
     def __init__(self, folder):
         # Debian keeps the server's programs off the path.
         self._programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-        self._programs = self._programs or Path(shutil.which(needs("initdb"))).parent
+        self._programs = self._programs or Path(needs("initdb")).parent
         self._folder, self._port, self._count = folder, free_port(), 0
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
@@ -36,6 +35,8 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
 
     def new_database(self):
+        import psycopg  # which only the slow tests install
+
         self._count += 1
         server = f"postgresql://dragoman@127.0.0.1:{self._port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
@@ -45,6 +46,7 @@ class Postgres:
 
 @contextmanager
 def running_postgres():
+    only_in_slow_tests("PostgreSQL")
     with tempfile.TemporaryDirectory() as folder:
         postgres = Postgres(Path(folder))
         postgres.start()

@@ -1,9 +1,13 @@
 """What Transformers says, asked as its users ask: one text at a time, with nothing of ours involved."""
 
+import json
+import os
+
 import torch
 import transformers
 
 from tests.support.checkpoints import load_tokenizer
+from tests.support.fingerprints import digest
 
 
 class Reference:
@@ -27,3 +31,20 @@ class Reference:
 
     def decode(self, tokens):
         return self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
+
+class RememberingReference(Reference):
+    """Keeps its outputs in a folder, which must not outlast the checkpoint or the version of Transformers."""
+
+    def __init__(self, checkpoint, forced, folder):
+        super().__init__(checkpoint, forced)
+        self._folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def tokens(self, text, max_tokens, **options):
+        path = self._folder / f"{digest(text, max_tokens, self.forced, sorted(options.items()))}.json"
+        if not path.exists():
+            unfinished = path.with_suffix(f".{os.getpid()}")
+            unfinished.write_text(json.dumps(super().tokens(text, max_tokens, **options)))
+            unfinished.replace(path)
+        return json.loads(path.read_text())

@@ -7,11 +7,13 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.zoo import ROOT
+from tests.support.fingerprints import ROOT
+from tests.support.forking import ForkedProcess
 
 KEY = "sesame:fx"
 SPANISH = "El ayuntamiento anunció ayer que las obras del nuevo puente comenzarán a finales del próximo año."
@@ -24,10 +26,11 @@ def free_port():
 
 def wait_until(condition, seconds=60):
     """The time is a guard against hanging, not an assertion about speed."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.01
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.01)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.05)  # a long wait leaves the cores to what it waits for
 
 
 def metric(server, name, **labels):
@@ -38,13 +41,14 @@ def metric(server, name, **labels):
 
 
 class Server(httpx.Client):
-    def __init__(self, process, port, log_file):
-        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False)
-        self.process, self.port, self._log_file = process, port, log_file
+    def __init__(self, process, port, log_path):
+        # Plain HTTP needs no certificates, and loading them takes longer than most tests.
+        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False, verify=False)
+        self.process, self.port, self._log_path = process, port, log_path
 
     @property
     def log(self):
-        return os.pread(self._log_file.fileno(), 2**24, 0).decode()
+        return self._log_path.read_text("utf-8")
 
     def answers(self, path):
         assert self.process.poll() is None, self.log
@@ -53,31 +57,33 @@ class Server(httpx.Client):
         return False
 
     def models(self):
-        """Whether each is loaded."""
+        """Give each model's name, and whether it is loaded."""
         return {entry["name"]: entry["loaded"] for entry in self.get("/models").json()}
 
     def translate(self, q, **fields):
         return self.post("/translate", json={"q": q, **fields})
 
 
+def _new_interpreter(module, arguments, environment, log_path):
+    with log_path.open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-m", module, *arguments], env=environment, cwd=ROOT, stdout=log, stderr=log
+        )
+
+
 @contextmanager
-def serve(models, *flags, until="/ready", env=None, program=("-m", "dragoman")):
-    port = free_port()
-    command = [sys.executable, *program, "serve", "--models", str(models), *map(str, flags)]
-    with (
-        tempfile.TemporaryDirectory() as data,
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(
-            command,
-            env=os.environ | {"DRAGOMAN_PORT": str(port), "XDG_DATA_HOME": data} | (env or {}),
-            cwd=ROOT,
-            stdout=log,
-            stderr=log,
-        ) as process,
-    ):
+def serve(models, *flags, until="/ready", env=None, program=("-m", "dragoman"), forked=True):
+    """Start a server. Tests of how its interpreter starts or ends must pass `forked=False`."""
+    port, (_, module) = free_port(), program
+    arguments = ["serve", "--models", str(models), *map(str, flags)]
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"DRAGOMAN_PORT": str(port), "XDG_DATA_HOME": f"{folder}/data"} | (env or {})
+        (log_path := Path(folder, "log")).touch()
+        process = (ForkedProcess if forked else _new_interpreter)(module, arguments, environment, log_path)
         try:
-            with Server(process, port, log) as server:
+            with Server(process, port, log_path) as server:
                 wait_until(lambda: server.answers(until))
                 yield server
         finally:
             process.kill()
+            process.wait()

@@ -1,20 +1,21 @@
 """The checkpoints that the tests use and their bundles, each made once, when first asked for."""
 
-import hashlib
 import shutil
 import tempfile
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from dragoman.engine.backends.kernels import NATIVE_KERNELS, machine_obstacle
 from dragoman_export.cli import main as export_main
-from tests.support import checkpoints
-from tests.support.reference import Reference
+from tests.support import checkpoints, fingerprints
+from tests.support.fingerprints import ROOT
+from tests.support.reference import Reference, RememberingReference
+from tests.support.slow import only_in_slow_tests
 
-ROOT = Path(__file__).parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
@@ -46,6 +47,7 @@ class Specimen:
     prompt: str  # what a user of Transformers puts before the text, for `target`
     flags: tuple = ()
     forced: str | None = None  # the token that such a user forces first
+    is_large: bool = False
 
 
 SPECIMENS = {
@@ -60,51 +62,61 @@ SPECIMENS = {
     "mbart": Specimen(checkpoints.make_mbart, "de", "", forced="de_DE"),
     "bart": Specimen(checkpoints.make_bart, "de", "", ("--pair", "en-de"), forced="<s>"),
     "t5-small": Specimen("google-t5/t5-small", "de", "translate English to German: "),
-    "flan-t5-small": Specimen("google/flan-t5-small", "de", "translate English to German: "),
+    "flan-t5-small": Specimen("google/flan-t5-small", "de", "translate English to German: ", is_large=True),
 }
 TINY = [name for name, specimen in SPECIMENS.items() if callable(specimen.make)]
 
 
-def _fingerprint(*patterns):
-    digest = hashlib.sha256()
-    for path in sorted(path for pattern in patterns for path in ROOT.glob(pattern)):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+def _fresh(root, kind, fingerprint):
+    """Give the folder for this fingerprint, and remove those of earlier ones."""
+    folder = root / f"{kind}-{fingerprint}"
+    with FileLock(root / f"{kind}.lock"):
+        for stale in set(root.glob(f"{kind}-*")) - {folder}:
+            shutil.rmtree(stale)
+        folder.mkdir(exist_ok=True)
+    return folder
 
 
-def _fresh(parent, kind, *patterns):
-    """A folder for as long as the files that fill it stay the same."""
-    folder = parent / f"{kind}-{_fingerprint(*patterns)}"
-    for stale in set(parent.glob(f"{kind}-*")) - {folder}:
-        shutil.rmtree(stale)
-    folder.mkdir(exist_ok=True)
+def _made_once(folder, make):
+    """Have `make` fill the folder, unless it exists. A process that asks meanwhile waits for the one that makes it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+                (unfinished := Path(scratch, folder.name)).mkdir()
+                make(unfinished)
+                unfinished.rename(folder)
     return folder
 
 
 class Zoo:
-    """Keeps what it makes between test runs, until the code that made it changes."""
+    """Keeps what it makes between test runs, for as long as making it again would give the same."""
 
     def __init__(self, root):
-        recipes = ("constraints.txt", "tests/support/checkpoints.py", "exporter/**/*.txt")
-        self._checkpoints = _fresh(root, "checkpoints", *recipes)
-        code = ("tests/support/zoo.py", "exporter/**/*.py", "app/dragoman/engine/**/*.py", "app/dragoman/languages.py")
-        code += ("app/dragoman/bundle/*.py",)
-        code += ("kernels/**/*.cpp", "kernels/**/*.h", "app/dragoman/engine/backends/native/cpu.so")
-        self._bundles = _fresh(root, "bundles", *recipes, *code)
-        self.reference = cache(lambda name: Reference(self.checkpoint(name), SPECIMENS[name].forced))
+        self._checkpoints = _fresh(root, "checkpoints", fingerprints.of_checkpoints())
+        self._bundles = _fresh(root, "bundles", fingerprints.of_bundles())
+        self._outputs = _fresh(root, "references", fingerprints.of_references())
+        self._references = {}
 
     def checkpoint(self, name):
-        make, folder = SPECIMENS[name].make, self._checkpoints / name
-        if not callable(make):
-            return make
-        if not folder.exists():
-            scratch = Path(tempfile.mkdtemp(dir=self._checkpoints))
-            make(scratch)
-            scratch.rename(folder)
-        return folder
+        specimen = SPECIMENS[name]
+        if specimen.is_large:
+            only_in_slow_tests(name)
+        return _made_once(self._checkpoints / name, specimen.make) if callable(specimen.make) else specimen.make
 
     def bundle(self, name, precision="fp32"):
-        folder = self._bundles / precision / name
-        if not folder.exists():
-            assert export(self.checkpoint(name), folder, "--precision", precision, *SPECIMENS[name].flags) == 0
-        return folder
+        checkpoint, flags = self.checkpoint(name), ("--precision", precision, *SPECIMENS[name].flags)
+
+        def make(folder):
+            assert export(checkpoint, folder, *flags) == 0
+
+        recipe = fingerprints.digest(Path(checkpoint).name, flags)
+        return _made_once(self._bundles / f"{precision}-{recipe}" / name, make)
+
+    def reference(self, name):
+        if name not in self._references:
+            checkpoint, forced = self.checkpoint(name), SPECIMENS[name].forced
+            # A published checkpoint may change under its name, so its outputs are not kept.
+            kind = partial(RememberingReference, folder=self._outputs / name) if name in TINY else Reference
+            self._references[name] = kind(checkpoint, forced)
+        return self._references[name]

@@ -80,7 +80,8 @@ def test_keys_and_limits(zoo):
 
 
 def test_a_glossary(t5_server):
-    assert "Drahtesel" in send(t5_server, "a.md", b"I sold my *bicycle*.", glossary='{"bicycle": "Drahtesel"}').text
+    answer = send(t5_server, "a.md", b"I sold my *bicycle*.", glossary='{"bicycle": "Drahtesel"}')
+    assert "Drahtesel" in answer.text and "verkauft" in answer.text
 
 
 def test_a_named_encoding(t5_server):

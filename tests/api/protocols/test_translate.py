@@ -101,6 +101,7 @@ def test_concurrent_requests_get_their_own_answers(server, t5):
     with ThreadPoolExecutor(12) as pool:
         answers = list(pool.map(lambda text: server.translate(text, target="fr").json()["translatedText"], texts))
     assert answers == [one.text for one in t5.translate(texts, "en", "fr")]
+    assert not set(answers) & set(texts)
 
 
 def test_listings(server):

@@ -1,7 +1,11 @@
 """Each test that takes `database` runs on SQLite and on PostgreSQL."""
 
+import inspect
+import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
+import deepl
 import pytest
 import sqlalchemy
 
@@ -15,7 +19,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="session", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def new_database(request, tmp_path_factory):
     if request.param == "sqlite":
         return lambda: f"sqlite:///{tmp_path_factory.mktemp('database')}/stored.sqlite"
@@ -32,8 +36,8 @@ def start(zoo, database):
     """Each call starts another replica."""
 
     @contextmanager
-    def running(*flags):
-        with serve(zoo.bundle("t5-small", "int8"), "--database", database, *flags) as server:
+    def running(*flags, bundle=("t5-small", "int8")):
+        with serve(zoo.bundle(*bundle), "--database", database, *flags) as server:
             yield server
 
     return running
@@ -48,7 +52,10 @@ def keyed_server(zoo, new_database):
 
 
 @pytest.fixture
-def client(connect, keyed_server):
+def client(connect, keyed_server, monkeypatch):
+    # DeepL's client would wait five seconds between its looks at a job.
+    impatient = SimpleNamespace(time=time.time, sleep=lambda _: time.sleep(0.05))
+    monkeypatch.setattr(inspect.getmodule(deepl.Translator), "time", impatient)
     return connect(keyed_server)
 
 

@@ -1,9 +1,8 @@
 """When the database is made, and what callers are told when it can't be used."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from dragoman.cli import main
 from dragoman.settings import Settings
 from dragoman.storage.records import Pair
 from dragoman.storage.storage import Storage
@@ -50,7 +49,7 @@ def test_a_server_outlasts_its_database(zoo, postgres):
 
 
 def test_a_later_version_is_refused_and_left_alone(start, sql):
-    with start() as server:
+    with start(bundle=["mt5"]) as server:
         server.post("/v2/glossaries", json=GLOSSARY)
         assert sql("SELECT version FROM dragoman_schema") == [(1,)]
         sql("UPDATE dragoman_schema SET version = 2")
@@ -68,10 +67,10 @@ def test_replicas_that_write_at_once_lose_nothing(database):
         first, *_ = pool.map(lambda name: glossaries().create("", name, {pair: {"a": "b"}}), "abcdefgh")
         list(pool.map(lambda term: glossaries().change("", first.id, {pair: {term: "c"}}, merge=True), "ijklmnop"))
     assert len(glossaries().all("")) == 8
-    assert sorted(glossaries().entries("", first.id, pair)) == list("aijklmnop")
+    assert sorted(glossaries().terms("", first.id, pair)) == list("aijklmnop")
 
 
-def test_a_url_that_is_none_is_refused_at_the_start():
-    command = [sys.executable, "-m", "dragoman", "serve", "--database", "mysql://user:hunter2@localhost/a"]
-    ended = subprocess.run(command, capture_output=True, text=True)
-    assert ended.returncode == 1 and "sqlite:///FILE" in ended.stderr and "hunter2" not in ended.stderr
+def test_a_url_that_is_none_is_refused_at_the_start(capsys):
+    assert main(["serve", "--database", "mysql://user:hunter2@localhost/a"]) == 1
+    message = capsys.readouterr().err
+    assert "sqlite:///FILE" in message and "hunter2" not in message

@@ -22,7 +22,7 @@ def test_version_2(client):
     assert vars(client.get_glossary(made.glossary_id)) == vars(made)
     assert made.glossary_id in [one.glossary_id for one in client.list_glossaries()]
     assert client.get_glossary_entries(made) == TERMS | {'a, "b"': "c"}
-    assert "Drahtesel" in client.translate_text_with_glossary(SENTENCE, made).text
+    assert "Drahtesel verkauft" in client.translate_text_with_glossary(SENTENCE, made).text
     client.delete_glossary(made)
     for call in (client.get_glossary, client.delete_glossary, client.get_glossary_entries):
         with pytest.raises(deepl.GlossaryNotFoundException):
@@ -43,7 +43,8 @@ def test_version_3(client):
         == 1
     )
     assert (entries("de"), entries("fr")) == (TERMS | {"bell": "Klingel"}, {"bicycle": "bécane"})
-    assert "bécane" in client.translate_text(SENTENCE, source_lang="EN", target_lang="FR", glossary=made).text
+    french = client.translate_text(SENTENCE, source_lang="EN", target_lang="FR", glossary=made).text
+    assert "vendu" in french and "bécane" in french
     assert client.update_multilingual_glossary_name(made, "Cycles").name == "Cycles"
     client.delete_multilingual_glossary_dictionary(made, source_lang="en", target_lang="fr")
     assert len(client.get_multilingual_glossary(made.glossary_id).dictionaries) == 1
@@ -68,8 +69,9 @@ def test_our_own_routes_take_one_and_the_requests_terms_win(client, keyed_server
     made = client.create_glossary("Bikes", "EN", "DE", TERMS | {"bell": "Bimmel"})
     fields = {"source": "en", "target": "de-AT", "glossary_id": made.glossary_id}
     answer = keyed_server.translate("The bicycle has a bell.", glossary={"bell": "Schelle"}, **fields).text
-    assert "Drahtesel" in answer and "Schelle" in answer
-    assert "Drahtesel" in keyed_server.post("/documents", files={"file": ("a.txt", SENTENCE)}, data=fields).text
+    assert "Drahtesel hat" in answer and "Schelle" in answer
+    document = keyed_server.post("/documents", files={"file": ("a.txt", SENTENCE)}, data=fields)
+    assert "Drahtesel verkauft" in document.text
     assert "needs the source" in keyed_server.translate(SENTENCE, **fields | {"source": "auto"}).json()["error"]
 
 

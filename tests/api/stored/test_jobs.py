@@ -2,8 +2,6 @@
 
 import io
 import signal
-import subprocess
-import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,8 +10,10 @@ import deepl
 import docx
 import httpx
 import pytest
+from deepl.__main__ import main as deepl_main
 
 from dragoman.formats.registry import open_file
+from dragoman.storage.records import CLAIM_SECONDS
 from tests.support import office
 from tests.support.server import KEY, SPANISH, metric, wait_until
 
@@ -41,15 +41,14 @@ def test_a_word_file_with_a_glossary(client):
         office.report(), output, source_lang="EN", target_lang="DE", glossary=glossary, filename="report.docx"
     )
     assert status.done and status.billed_characters > 100
-    assert "Häuschen" in docx.Document(output).paragraphs[1].text
+    assert "Häuschen ist sehr klein" in docx.Document(output).paragraphs[1].text
 
 
+@pytest.mark.usefixtures("client")
 def test_deepls_command(keyed_server, tmp_path):
     (tmp_path / "report.docx").write_bytes(office.report())
-    command = [sys.executable, "-m", "deepl", "--auth-key", KEY, "--server-url", str(keyed_server.base_url)]
-    subprocess.run(
-        [*command, "document", "--to=DE", "report.docx", "out"], cwd=tmp_path, check=True, env={"no_proxy": "*"}
-    )
+    flags = ["--auth-key", KEY, "--server-url", str(keyed_server.base_url)]
+    deepl_main([*flags, "document", "--to=DE", str(tmp_path / "report.docx"), str(tmp_path / "out")], "deepl")
     assert docx.Document(tmp_path / "out/report.docx").paragraphs[1].text == "Das Haus ist sehr klein."
 
 
@@ -99,6 +98,7 @@ def test_libretranslates_routes(keyed_server):
     assert settings["keyRequired"] and settings["filesTranslation"] and ".docx" in settings["supportedFilesFormat"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
 def test_another_server_finishes_what_one_had_acknowledged(start, connect, sql, how):
     with ExitStack() as servers:
@@ -111,11 +111,13 @@ def test_another_server_finishes_what_one_had_acknowledged(start, connect, sql, 
         first.process.send_signal(how)
         assert first.process.wait() == (0 if how == signal.SIGTERM else -how)
         assert sql("SELECT status FROM dragoman_jobs") == [("queued" if how == signal.SIGTERM else "translating",)]
+        # Instead of waiting for a dead server's claim to run out, make it as much older as a claim lasts.
+        sql(f"UPDATE dragoman_jobs SET until = until - {CLAIM_SECONDS} WHERE status = 'translating'")
         second = servers.enter_context(start())
         assert connect(second).get_glossary_entries(glossary) == {"committee": "Klüngel"}
         until(second, handle, "done")
         lines = ask(second, handle, "/result").text.splitlines()
-    assert len(lines) == 700 and all("Klüngel" in line for line in lines)
+    assert len(lines) == 700 and all("Klüngel" in line and "its decision" not in line for line in lines)
 
 
 def test_a_job_is_handed_back_though_the_database_is_busy_for_a_moment(start, engine, sql):
@@ -168,7 +170,7 @@ def test_a_document_that_keeps_killing_its_server_is_given_up(start, sql):
     with start("--threads", 1) as server:
         handle = submit(server, LONG).json()
     sql("UPDATE dragoman_jobs SET attempts = 3, until = 0")
-    with start() as server:
+    with start(bundle=["mt5"]) as server:
         assert "3 times" in until(server, handle, "error")["error_message"]
 
 
@@ -182,7 +184,7 @@ def test_the_source_goes_when_the_job_ends_and_the_result_when_it_expires(start,
         if database.startswith("sqlite"):
             stored = Path(database.removeprefix("sqlite:///")).read_bytes()
         assert not [secret for secret in (KEY, handle["document_key"], "Hello world") if secret.encode() in stored]
-    with start("--expiry", 0) as server:
+    with start("--expiry", 0, bundle=["mt5"]) as server:
         submit(server)
         wait_until(lambda: metric(server, "jobs_total") == 1 and len(sql("SELECT id FROM dragoman_jobs")) == 1)
         assert len(sql("SELECT name FROM dragoman_files")) == 1

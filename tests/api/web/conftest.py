@@ -1,11 +1,9 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.api.web.page_object import KEY, MAX_CHARACTERS, MAX_STRINGS, WINDOWS, PageObject
 from tests.support.bundles import relabelled
+from tests.support.programs import needs
 from tests.support.server import serve
 
 expect.set_options(timeout=30_000)  # a guard against hanging, not an assertion about speed
@@ -34,25 +32,24 @@ def server_with_key(zoo):
 
 @pytest.fixture(scope="module")  # Playwright holds this thread's event loop, which other tests may need
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
+    chromium = needs("chromium")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
         yield launched
 
 
 @pytest.fixture
-def new_screen(browser):
+def new_tab(browser):
     """Makes blank tabs, each in a profile of its own. An exception or a breach of the policy fails the test."""
-    screens = []
+    tabs = []
 
     def make(**options):
-        screens.append(PageObject(browser.new_context(**{"locale": "en-US"} | options).new_page()))
-        return screens[-1]
+        tabs.append(PageObject(browser.new_context(**{"locale": "en-US"} | options).new_page()))
+        return tabs[-1]
 
     yield make
-    for screen in screens:
-        screen.page.context.close()
-    assert [fault for screen in screens for fault in screen.faults] == []
+    for tab in tabs:
+        tab.page.context.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []
 
 
 @pytest.fixture(params=WINDOWS)
@@ -61,6 +58,6 @@ def window(request):
 
 
 @pytest.fixture
-def screen(new_screen, server):
+def tab(new_tab, server):
     """The page, set to translate English into German."""
-    return new_screen().open(server).choose("en", "de")
+    return new_tab().open(server).choose("en", "de")

@@ -30,6 +30,7 @@ def paragraphs(count):
 
 
 LONG_TEXT = "\n\n".join(paragraphs(20))
+FIRST_ROOM_IN_GERMAN = "Zimmer 101"
 
 
 class HeldRequests:

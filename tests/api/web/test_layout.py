@@ -10,52 +10,52 @@ from tests.api.web.page_object import WINDOWS
 PHONE = WINDOWS["phone"]
 
 
-def test_the_keyboard_reaches_every_control_in_reading_order(new_screen, server):
-    screen = new_screen().open(server)
-    expect(screen.text).to_be_focused()
-    screen.choose("en", "de").translate("Hello world!", "Hallo Welt!")
-    expect(screen.alternatives.first).to_be_visible()
-    screen.source.focus()
-    buttons = map(screen.button, ["Translate a file", "Clear", "Swap languages"])
-    results = [screen.translation, *screen.alternatives.all(), screen.button("Copy")]
-    for control in (screen.text, *buttons, screen.target, *results):
-        screen.page.keyboard.press("Tab")
+def test_the_keyboard_reaches_every_control_in_reading_order(new_tab, server):
+    tab = new_tab().open(server)
+    expect(tab.text).to_be_focused()
+    tab.choose("en", "de").translate("Hello world!", "Hallo Welt!")
+    expect(tab.alternatives.first).to_be_visible()
+    tab.source.focus()
+    buttons = map(tab.button, ["Translate a file", "Clear", "Swap languages"])
+    results = [tab.translation, *tab.alternatives.all(), tab.button("Copy")]
+    for control in (tab.text, *buttons, tab.target, *results):
+        tab.page.keyboard.press("Tab")
         expect(control).to_be_focused()
 
 
-def test_shortcuts(screen):
-    screen.page.clock.install(time=0)
-    screen.page.clock.pause_at(3600)  # so that the pause in the typing never ends
-    screen.text.fill("Good question.")
-    screen.text.press("ControlOrMeta+Enter")
-    expect(screen.translation).to_have_text("Gute Frage.")
+def test_shortcuts(tab):
+    tab.page.clock.install(time=0)
+    tab.page.clock.pause_at(3600)  # so that the pause in the typing never ends
+    tab.text.fill("Good question.")
+    tab.text.press("ControlOrMeta+Enter")
+    expect(tab.translation).to_have_text("Gute Frage.")
 
-    screen.text.press("ControlOrMeta+Shift+Enter")
-    expect(screen.status).to_have_text("Copied.")
-    screen.translation.press("ControlOrMeta+a")
-    assert screen.page.evaluate("String(getSelection())") == "Gute Frage."
+    tab.text.press("ControlOrMeta+Shift+Enter")
+    expect(tab.status).to_have_text("Copied.")
+    tab.translation.press("ControlOrMeta+a")
+    assert tab.page.evaluate("String(getSelection())") == "Gute Frage."
 
-    screen.text.press("ControlOrMeta+Shift+S")
-    expect(screen.source).to_have_value("de")
-    screen.text.press("End")
-    screen.text.press("ControlOrMeta+v")
-    expect(screen.text).to_have_value("Gute Frage.Gute Frage.")
+    tab.text.press("ControlOrMeta+Shift+S")
+    expect(tab.source).to_have_value("de")
+    tab.text.press("End")
+    tab.text.press("ControlOrMeta+v")
+    expect(tab.text).to_have_value("Gute Frage.Gute Frage.")
 
 
-def test_the_panes_are_side_by_side_on_a_desktop(screen):
-    text, translation = screen.text.bounding_box(), screen.translation.bounding_box()
+def test_the_panes_are_side_by_side_on_a_desktop(tab):
+    text, translation = tab.text.bounding_box(), tab.translation.bounding_box()
     assert text["x"] + text["width"] < translation["x"]
     assert text["y"] == translation["y"]
 
 
-def test_on_a_phone_the_panes_are_stacked_and_nothing_is_too_wide_or_too_small(new_screen, server):
-    screen = new_screen(**PHONE).open(server).choose("en", "de")
+def test_on_a_phone_the_panes_are_stacked_and_nothing_is_too_wide_or_too_small(new_tab, server):
+    tab = new_tab(**PHONE).open(server).choose("en", "de")
     address = "https://example.com/" + "long" * 30
-    screen.translate(f"Please read {address} today.", re.compile(re.escape(address)))
-    text, translation = screen.text.bounding_box(), screen.translation.bounding_box()
+    tab.translate(f"Please read {address} today.", re.compile(f"(?i)lesen .*{re.escape(address)}"))
+    text, translation = tab.text.bounding_box(), tab.translation.bounding_box()
     assert text["y"] + text["height"] < translation["y"]
-    assert screen.page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
-    boxes = [control.bounding_box() for control in screen.page.locator(":is(button, select, a):visible").all()]
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    boxes = [control.bounding_box() for control in tab.page.locator(":is(button, select, a):visible").all()]
     assert min(min(box["width"], box["height"]) for box in boxes) >= 44
 
 
@@ -67,11 +67,11 @@ def luminance(colour):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_colours_follow_the_system_and_keep_their_contrast(screen, scheme):
+def test_colours_follow_the_system_and_keep_their_contrast(tab, scheme):
     def style(selector, name):
-        return screen.page.locator(selector).first.evaluate("(node, name) => getComputedStyle(node)[name]", name)
+        return tab.page.locator(selector).first.evaluate("(node, name) => getComputedStyle(node)[name]", name)
 
-    screen.page.emulate_media(color_scheme=scheme)
+    tab.page.emulate_media(color_scheme=scheme)
     assert (luminance(style("body", "backgroundColor")) < 0.5) == (scheme == "dark")
     surfaces = {
         "body": ["h1", "footer", "nav a"],

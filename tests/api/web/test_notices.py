@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.api.web.page_object import HELLO, KEY, LONG_TEXT
+from tests.api.web.page_object import FIRST_ROOM_IN_GERMAN, HELLO, KEY, LONG_TEXT
 
 SCROLL_EVERYTHING = "top => document.querySelectorAll('*').forEach((node) => node.scrollTo({ top }))"
 IS_UNCOVERED = """node => {
@@ -13,81 +13,79 @@ IS_UNCOVERED = """node => {
 }"""
 
 
-def assert_always_in_view(screen, *parts):
+def assert_always_in_view(tab, *parts):
     for top in (0, 10**6):
-        screen.page.evaluate(SCROLL_EVERYTHING, top)
+        tab.page.evaluate(SCROLL_EVERYTHING, top)
         for part in parts:
             expect(part).to_be_in_viewport(ratio=0.99)
             assert part.evaluate(IS_UNCOVERED)
 
 
-def test_with_a_long_text_the_notices_stay_in_view(new_screen, server, window):
-    screen = new_screen(**window, reduced_motion="reduce").open(server).choose("en", "de")
-    screen.text.fill(f"{LONG_TEXT}\n\nСегодня хорошая погода")
-    screen.wait_until_finished()
-    assert_always_in_view(screen, screen.warnings.last, screen.button("Copy"))
+def test_with_a_long_text_the_notices_stay_in_view(new_tab, server, window):
+    tab = new_tab(**window, reduced_motion="reduce").open(server).choose("en", "de")
+    tab.text.fill(f"{LONG_TEXT}\n\nСегодня хорошая погода")
+    tab.wait_until_finished()
+    assert_always_in_view(tab, tab.warnings.last, tab.button("Copy"))
 
-    held = screen.hold()
-    screen.text.press("!")
-    expect(screen.status).to_have_text("Translating…")
-    assert_always_in_view(screen, screen.status)
+    held = tab.hold()
+    tab.text.press("!")
+    expect(tab.status).to_have_text("Translating…")
+    assert_always_in_view(tab, tab.status)
     held.next().abort()
-    assert_always_in_view(screen, screen.error, screen.button("Try again"))
+    assert_always_in_view(tab, tab.error, tab.button("Try again"))
 
 
-def test_with_a_long_text_the_key_form_stays_in_view(new_screen, server_with_key, window):
-    screen = new_screen(**window).open(server_with_key).choose("en", "de")
-    expect(screen.key).to_be_visible()
-    screen.text.fill(LONG_TEXT)
-    expect(screen.error).to_have_text("Enter an API key to translate.")
-    assert_always_in_view(screen, screen.key, screen.button("Use key"), screen.error)
-    screen.enter_key(KEY)
-    expect(screen.translation).to_contain_text("101")
+def test_with_a_long_text_the_key_form_stays_in_view(new_tab, server_with_key, window):
+    tab = new_tab(**window).open(server_with_key).choose("en", "de")
+    expect(tab.key).to_be_visible()
+    tab.text.fill(LONG_TEXT)
+    expect(tab.error).to_have_text("Enter an API key to translate.")
+    assert_always_in_view(tab, tab.key, tab.button("Use key"), tab.error)
+    tab.enter_key(KEY)
+    expect(tab.translation).to_contain_text(FIRST_ROOM_IN_GERMAN)
 
 
-def test_no_result_moves_a_control(new_screen, server, window):
-    screen = new_screen(**window).open(server).choose("en", "de")
-    controls = [screen.target, *map(screen.button, ["Copy", "Clear", "Translate a file", "Swap languages"])]
+def test_no_result_moves_a_control(new_tab, server, window):
+    tab = new_tab(**window).open(server).choose("en", "de")
+    controls = [tab.target, *map(tab.button, ["Copy", "Clear", "Translate a file", "Swap languages"])]
 
     def places():
         return [control.bounding_box() for control in controls]
 
-    held = screen.hold()
-    screen.text.fill("The meeting has been moved to next week, since several of us are still on holiday.\nСегодня")
+    held = tab.hold()
+    tab.text.fill("The meeting has been moved to next week, since several of us are still on holiday.\nСегодня")
     before = places()
     held.next().abort()
-    expect(screen.error).to_be_visible()
+    expect(tab.error).to_be_visible()
     assert places() == before
-    screen.page.keyboard.press("ControlOrMeta+Enter")
+    tab.page.keyboard.press("ControlOrMeta+Enter")
     held.next().continue_()
-    expect(screen.warnings).to_have_count(1)
+    expect(tab.warnings).to_have_count(1)
     assert places() == before
     held.next().continue_()
-    expect(screen.alternatives).to_have_count(3)
+    expect(tab.alternatives).to_have_count(3)
     assert places() == before
 
 
-def test_a_tap_aimed_at_copy_copies_even_if_alternatives_arrive_first(new_screen, server, window):
-    screen = new_screen(**window).open(server).choose("en", "de")
-    held = screen.hold(lambda body: "alternatives" in body)
-    screen.translate(*HELLO)
-    box = screen.button("Copy").bounding_box()
+def test_a_tap_aimed_at_copy_copies_even_if_alternatives_arrive_first(new_tab, server, window):
+    tab = new_tab(**window).open(server).choose("en", "de")
+    held = tab.hold(lambda body: "alternatives" in body)
+    tab.translate(*HELLO)
+    box = tab.button("Copy").bounding_box()
     held.next().continue_()
-    expect(screen.alternatives).to_have_count(3)
-    tap = screen.page.touchscreen.tap if window.get("has_touch") else screen.page.mouse.click
+    expect(tab.alternatives).to_have_count(3)
+    tap = tab.page.touchscreen.tap if window.get("has_touch") else tab.page.mouse.click
     tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(screen.status).to_have_text("Copied.")
-    expect(screen.translation).to_have_text("Hallo Welt!")
+    expect(tab.status).to_have_text("Copied.")
+    expect(tab.translation).to_have_text("Hallo Welt!")
 
 
-def test_the_notices_do_not_cover_an_alternative_that_has_the_focus(new_screen, server, window):
-    screen = new_screen(**window).open(server).choose("en", "de")
-    screen.translate(
-        "The meeting has been moved to next week, since several of us are on holiday.", re.compile("Woche")
-    )
-    expect(screen.alternatives).to_have_count(3)
-    screen.translation.focus()
-    for alternative in screen.alternatives.all():
-        screen.page.keyboard.press("Tab")
+def test_the_notices_do_not_cover_an_alternative_that_has_the_focus(new_tab, server, window):
+    tab = new_tab(**window).open(server).choose("en", "de")
+    tab.translate("The meeting has been moved to next week, since several of us are on holiday.", re.compile("Woche"))
+    expect(tab.alternatives).to_have_count(3)
+    tab.translation.focus()
+    for alternative in tab.alternatives.all():
+        tab.page.keyboard.press("Tab")
         expect(alternative).to_be_focused()
         assert alternative.evaluate(IS_UNCOVERED)

@@ -12,7 +12,7 @@ from dragoman.engine.backends.stock_state import LogitsOutput, _top_k_superset
 from dragoman.engine.scheduling.scheduler import Scheduler
 from tests.engine.test_parity import MAX_TOKENS, TEXTS, alone, joining, load
 from tests.support.checkpoints import edit_json, phrases
-from tests.support.zoo import SPECIMENS, TINY
+from tests.support.zoo import SPECIMENS
 
 
 def expected(zoo, name, texts, max_tokens=MAX_TOKENS, **options):
@@ -39,12 +39,11 @@ def test_marian_equals_transformers_and_its_rules_matter(zoo, bundle_copy):
     assert unnormalised[:30] == expected(zoo, "marian", texts[:30], num_beams=4, renormalize_logits=False)
 
 
-@pytest.mark.parametrize("name", TINY)
 @pytest.mark.parametrize(("beams", "max_tokens"), [(2, MAX_TOKENS), (8, MAX_TOKENS), (4, 5), (3, 1)])
-def test_every_family_equals_transformers(zoo, name, beams, max_tokens):
-    texts = TEXTS[-6:]
-    reference = expected(zoo, name, texts, max_tokens, num_beams=beams)
-    assert found(zoo.bundle(name), name, texts, max_tokens, beam_size=beams) == reference
+def test_every_family_equals_transformers(zoo, tiny, beams, max_tokens):
+    (name, translator), texts = tiny, TEXTS[-6:]
+    ours = translator.translate(texts, "en", SPECIMENS[name].target, raw=True, max_tokens=max_tokens, beam_size=beams)
+    assert [one.text for one in ours] == expected(zoo, name, texts, max_tokens, num_beams=beams)
 
 
 @pytest.mark.parametrize("rules", [{"early_stopping": "never"}, {"length_penalty": 2.0}, {"length_penalty": 0.0}])
