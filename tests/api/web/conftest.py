@@ -11,6 +11,16 @@ expect.set_options(timeout=30_000)  # a guard against hanging, not an assertion 
 NAMES = {"ar": "Arabic", "de": "German", "en": "English", "zh-Hans": "Chinese (Simplified)"}
 PAIRS = [("de", "en"), ("en", "ar"), ("ar", "en"), ("en", "zh-Hans")]
 
+# Chromium draws parts of its own windows as web pages, which takes two thirds of the work of opening a tab.
+_OWN_PAGES = """InitialWebUI PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup
+    WebUIOmniboxFullPopup WebUIOmniboxPopup WebUIReloadButton"""
+# Naming any feature replaces Playwright's list, so these repeat it. They keep the browser predictable and offline.
+_PLAYWRIGHTS = """AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+    NetworkTimeServiceQuerying OptimizationHints PaintHolding SuppressFullscreenFromUnfocusedView
+    ThirdPartyStoragePartitioning Translate"""
+_FLAGS = [f"--disable-features={','.join(_OWN_PAGES.split() + _PLAYWRIGHTS.split())}"]
+
 
 @pytest.fixture(scope="session")
 def server(zoo, tmp_path_factory):
@@ -32,8 +42,8 @@ def server_with_key(zoo):
 
 @pytest.fixture(scope="module")  # Playwright holds this thread's event loop, which other tests may need
 def browser():
-    chromium = needs("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+    options = {"executable_path": needs("chromium"), "args": _FLAGS}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as launched:
         yield launched
 
 
