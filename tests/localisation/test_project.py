@@ -64,6 +64,7 @@ def test_the_command_in_the_manual(zoo, monkeypatch, caplog):
     with caplog.at_level(logging.INFO):
         assert main([word.strip("'") for word in command.replace("\\\n", "").split()[1:]]) == 0
     assert "Häuschen" in load()["menu"]["house"] and "maisonnette" in load("locales/fr/app.json")["menu"]["house"]
+    assert load()["hello"] == "Hallo Welt!" and "merci" in load("locales/fr/app.json")["thanks"].lower()
     assert sum(record.msg.startswith("loaded ") for record in caplog.records) == 1
 
 
@@ -147,6 +148,7 @@ def test_outputs_within_the_source_folder_are_no_sources(translate):
     translate("--update", output="locales/en/{target}")
     translate("--update", target="fr", output="locales/en/{target}")
     assert sorted(map(str, Path().rglob("*.json"))) == [f"locales/en/{folder}app.json" for folder in ("", "de/", "fr/")]
+    assert load("locales/en/de/app.json")["hello"] == "Hallo Welt!"
 
 
 @pytest.mark.parametrize(("content", "words"), [("<<<<<<< HEAD", "damaged"), ('{"version": 2}', "later release")])
@@ -286,6 +288,7 @@ def test_adding_a_message_loses_nothing_that_people_did(translate, name, source,
 def test_a_change_of_markup_alone_is_a_change(translate, name, source, existing):
     output, summary = updated(translate, name, source, existing, changed=source.replace('id="1"', 'id="2"'))
     assert 'id="1"' not in output and "replaced" in summary
+    assert ("Hallo" in output) == ("Hello" in source)
 
 
 def test_what_the_model_could_not_translate_is_named_in_every_summary(translate):
@@ -308,3 +311,4 @@ def test_the_language_is_detected_from_the_whole_file_and_not_from_what_is_new(t
     translate("--update", "--source=auto")
     save(SOURCE, messages | {"dish": "Paella de mariscos con arroz y verduras"})
     assert "1 translated, 9 kept" in translate("--update", "--source=auto")
+    assert "Bericht" in load()["line 0"]

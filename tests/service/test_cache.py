@@ -47,9 +47,9 @@ def test_the_least_recently_used_sentence_makes_room(zoo, sentences_run):
 
 
 def test_repeats_in_different_windows_run_once(zoo, sentences_run):
-    with Translator(zoo.bundle("marian"), cache_size=0) as translator:
+    with Translator(zoo.bundle("t5-small", "int8"), cache_size=0) as translator:
         sentences_run()
-        line = translator.translate("the report", target="pt").text
+        assert translator.translate("Hello world!", target="de").text == "Hallo Welt!"
         once = sentences_run()
-        assert translator.translate("the report\n" * 3000, target="pt").text == f"{line}\n" * 3000
+        assert translator.translate("Hello world!\n" * 3000, target="de").text == "Hallo Welt!\n" * 3000
         assert sentences_run() == once

@@ -135,4 +135,6 @@ def test_an_answer_in_json_says_where_each_warning_arose(t5_server, name, conten
     answer = send(t5_server, name, content, source="en", answer="json").json()
     assert [warning["place"] for warning in answer["warnings"]] == places
     assert (answer["warnings"][0]["code"], answer["warnings"][0]["excerpt"]) == ("untranslated", "出口")
-    assert base64.b64decode(answer["content"]) == send(t5_server, name, content, source="en").content
+    translated = base64.b64decode(answer["content"])
+    assert translated == send(t5_server, name, content, source="en").content
+    assert b"Hallo" in (office.members(translated)["word/document.xml"] if name == "a.docx" else translated)

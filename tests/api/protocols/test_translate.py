@@ -40,6 +40,7 @@ def test_the_answer_has_the_shape_of_the_question(server, q, answer, raw):
 def test_a_capped_translation_says_so(server):
     answer = server.translate(["Yes", CORPUS[1]], target="de", max_tokens=4).json()
     assert [(warning["index"], warning["code"]) for warning in answer["warnings"]] == [(1, "truncated")]
+    assert answer["translatedText"][0] == "Ja"
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_the_panes_are_side_by_side_on_a_desktop(tab):
 def test_on_a_phone_the_panes_are_stacked_and_nothing_is_too_wide_or_too_small(new_tab, server):
     tab = new_tab(**PHONE).open(server).choose("en", "de")
     address = "https://example.com/" + "long" * 30
-    tab.translate(f"Please read {address} today.", re.compile(f"(?i)lesen .*{re.escape(address)}"))
+    tab.translate(f"Please read {address} today.", re.compile(f"lesen .*{re.escape(address)}", re.IGNORECASE))
     text, translation = tab.text.bounding_box(), tab.translation.bounding_box()
     assert text["y"] + text["height"] < translation["y"]
     assert tab.page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
