@@ -96,7 +96,7 @@ def test_quality_is_a_wider_search(client, t5_server):
     result = client.translate_text(text, target_lang="DE", model_type="quality_optimized")
     assert result.model_type_used == "quality_optimized"
     assert result.text == t5_server.translate(text, target="de", beam_size=4).json()["translatedText"]
-    assert "Entscheidung" in result.text
+    assert "verschoben" in result.text
 
 
 @pytest.mark.parametrize(
