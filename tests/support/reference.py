@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import torch
 import transformers
@@ -34,12 +35,13 @@ class Reference:
 
 
 class RememberingReference(Reference):
-    """Keeps its outputs in a folder, which must not outlast the checkpoint or the version of Transformers."""
+    """Keeps its outputs in a folder, which must not outlast a local checkpoint or the version of Transformers."""
 
     def __init__(self, checkpoint, forced, folder):
         super().__init__(checkpoint, forced)
-        self._folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
+        # A published checkpoint may change under its name. The hub's client names its folder after the revision.
+        self._folder = folder / Path(transformers.utils.cached_file(checkpoint, "config.json")).parent.name
+        self._folder.mkdir(exist_ok=True)
 
     def tokens(self, text, max_tokens, **options):
         path = self._folder / f"{digest(text, max_tokens, self.forced, sorted(options.items()))}.json"

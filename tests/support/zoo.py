@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,7 @@ from dragoman.engine.backends.kernels import NATIVE_KERNELS, machine_obstacle
 from dragoman_export.cli import main as export_main
 from tests.support import checkpoints, fingerprints
 from tests.support.fingerprints import ROOT
-from tests.support.reference import Reference, RememberingReference
+from tests.support.reference import RememberingReference
 from tests.support.slow import only_in_slow_tests
 
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -116,7 +115,5 @@ class Zoo:
     def reference(self, name):
         if name not in self._references:
             checkpoint, forced = self.checkpoint(name), SPECIMENS[name].forced
-            # A published checkpoint may change under its name, so its outputs are not kept.
-            kind = partial(RememberingReference, folder=self._outputs / name) if name in TINY else Reference
-            self._references[name] = kind(checkpoint, forced)
+            self._references[name] = RememberingReference(checkpoint, forced, self._outputs)
         return self._references[name]
