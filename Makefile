@@ -9,8 +9,10 @@ SOURCE ?= ../shared/data/ntrex/en.txt
 REFERENCES ?= $(addprefix $(dir $(SOURCE)),de.txt fr.txt ro.txt)
 
 BIN := .venv/bin
-# Compiling every module to bytecode would take most of the time, and Python compiles the few that it imports.
+# Compiling every module to bytecode would take most of the time. Python compiles those that it imports, and must be
+# allowed to keep them.
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 KERNEL_SOURCES := $(wildcard kernels/*.cpp kernels/*/*.cpp kernels/*/*.h)
 
 # Each target depends on the server, and on those of pyproject.toml's extras that it needs.

@@ -79,7 +79,7 @@ def test_a_request_keeps_its_model_while_another_waits_for_room(start):
         assert server.loaded() == {"en-fr"}
 
 
-def test_a_cold_request_takes_the_room_of_short_requests_and_not_of_a_long_job(start):
+def test_a_cold_request_takes_the_room_of_short_requests_and_not_of_a_long_request(start):
     with start(room=2) as server:
         held = server.later(model="en-de", max_tokens=faulty.ENDLESS)
         wait_until(lambda: metric(server, "running_rows") == 1)
