@@ -14,7 +14,7 @@ from dragoman.engine.task import Task
 from dragoman_export import fusing
 from dragoman_export.calibration import shortlist
 from dragoman_export.calibration.activations import calibrate
-from dragoman_export.calibration.decoding import record_steps
+from dragoman_export.calibration.decoding import Steps, record_steps
 from dragoman_export.calibration.misses import BestTokensOperator, find_misses
 from dragoman_export.graph import packing
 from dragoman_export.network.description import Linear
@@ -96,7 +96,9 @@ def test_the_misses_found_are_those_of_running_every_step_without_the_screen(zoo
     output = calibrate(source, pad_heads(source.network), make_samples(source, [], calibration=True)[1]).output
     model = load_model(open_bundle(zoo.bundle("marian", "int8")), 1)
     tasks = [Task(model.source_ids(text, source.pairs[0]), 24) for text in built_in_sentences("screen/en.txt")]
-    steps = record_steps(model, model.backend.busy_sessions, tasks, lambda done: None)
+    steps = Steps.join(
+        record_steps(model, model.backend.busy_sessions, [(0, task) for task in tasks], lambda done: None)
+    )
     operator = BestTokensOperator(model, output, shortlist.fit_screen(output, steps.states, rank, length))
     with_screen, without = (operator.best(steps.states, screened=screened)[0][:, 0] for screened in (True, False))
     assert (without == steps.tokens[:, 0]).mean() > 0.9

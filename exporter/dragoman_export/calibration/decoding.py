@@ -1,6 +1,7 @@
 """Translates on the fused graphs, and records what goes into the output layer and comes out of it at each step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -26,6 +27,7 @@ class Steps:
     states: Array  # the output layer's inputs: [steps, width]
     tokens: NDArray[np.int32]  # the best tokens, best first: [steps, RANKED]
     logits: Array  # their logits: [steps, RANKED]
+    pairs: NDArray[np.int64]  # the index of each step's language pair: [steps]
 
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
@@ -33,24 +35,29 @@ class Steps:
             np.concatenate([piece.states for piece in pieces]),
             np.concatenate([piece.tokens for piece in pieces]),
             np.concatenate([piece.logits for piece in pieces]),
+            np.concatenate([piece.pairs for piece in pieces]),
         )
 
 
-def record_steps(model: Model, sessions: Sessions, tasks: Sequence[Task], advance: Advance) -> Steps:
-    """Translate greedily, and call `advance` for each finished task."""
+def record_steps(model: Model, sessions: Sessions, waiting: list[tuple[int, Task]], advance: Advance) -> list[Steps]:
+    """Translate greedily, and call `advance` for each finished task.
+
+    Tasks are taken from the end of `waiting`, each with the index of its pair. Several threads may share that list.
+    """
     end = model.manifest.tokens.end
-    # The decoder ranks one more token for each that a task may have to avoid. These tasks end before they avoid any.
-    waiting = [replace(task, avoided=(end,) * (RANKED - 1), avoided_from=task.max_tokens) for task in tasks]
+    pairs: dict[Task, int] = {}
     decoder, recorded = FusedDecoderState(model.manifest, ROWS), []
     outputs = decoder.outputs
     while waiting or decoder.tasks:
         if waiting and len(decoder.tasks) <= ROWS - _JOINING:
-            joining = [waiting.pop() for _ in range(min(_JOINING, len(waiting)))]
-            caches = model.backend.encode([task.source for task in joining], sessions)
-            for task, cache in zip(joining, caches, strict=True):
-                decoder.add_task([len(decoder.tasks)], task, cache)
+            if joining := list(_take(waiting, end)):
+                pairs.update(joining)
+                caches = model.backend.encode([task.source for task, _ in joining], sessions)
+                for (task, _), cache in zip(joining, caches, strict=True):
+                    decoder.add_task([len(decoder.tasks)], task, cache)
             continue
         step, free = decoder.step(sessions.decoder, len(decoder.tasks)), []
+        row_pairs = np.array([pairs[decoder.tasks[row]] for row in range(len(decoder.tasks))])
         for row in reversed(range(len(decoder.tasks))):
             task, length = decoder.tasks[row], decoder.positions[row]
             if length <= len(task.forced):
@@ -63,7 +70,15 @@ def record_steps(model: Model, sessions: Sessions, tasks: Sequence[Task], advanc
                 if row < len(decoder.tasks):
                     decoder.move(len(decoder.tasks), row)
                 advance(1)
-        recorded.append(
-            Steps(outputs["states"][free], outputs["best_tokens"][free, :RANKED], outputs["best_logits"][free, :RANKED])
-        )
-    return Steps.join(recorded)
+        tokens, logits = outputs["best_tokens"][free, :RANKED], outputs["best_logits"][free, :RANKED]
+        recorded.append(Steps(outputs["states"][free], tokens, logits, row_pairs[free]))
+    return recorded
+
+
+def _take(waiting: list[tuple[int, Task]], end: int) -> Iterator[tuple[Task, int]]:
+    """Take the next few tasks, unless another thread has just taken the last."""
+    with suppress(IndexError):
+        for _ in range(_JOINING):
+            pair, task = waiting.pop()
+            # The decoder ranks one more token for each that a task may avoid. These end before they avoid any.
+            yield replace(task, avoided=(end,) * (RANKED - 1), avoided_from=task.max_tokens), pair

@@ -8,7 +8,6 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dragoman.bundle.files import Bundle
 from dragoman.bundle.manifest import Manifest, Pair, ScreenCheck
@@ -53,8 +52,8 @@ def find_screen(bundle: Bundle, output: Linear, pieces: Sequence[int]) -> tuple[
     """
     with stage("Fitting a screen for the output layer, to pick its shortlist"):
         model = load_model(bundle, max(1, available_threads() // 2))  # the threads of the batch that it is fitted to
-    fitting, checking, pair_of_step = _translate(model, pieces)
-    if (steps := len(pair_of_step)) < _MIN_STEPS:
+    fitting, checking = _translate(model, pieces)
+    if (steps := len(checking.pairs)) < _MIN_STEPS:
         say(f"  The translations have only {steps} tokens, too few to check it on")
         return None
     for share, shortlist in _SIZES:
@@ -64,7 +63,7 @@ def find_screen(bundle: Bundle, output: Linear, pieces: Sequence[int]) -> tuple[
             operator = BestTokensOperator(model, output, screen)
         missed = find_misses(operator, checking)
         found = 1 - missed.mean()
-        worst = min(1 - missed[pair_of_step == index].mean() for index in np.unique(pair_of_step))
+        worst = min(1 - missed[checking.pairs == index].mean() for index in np.unique(checking.pairs))
         say(
             f"  Rank {rank} finds the best token at {found:.3%} of {steps} steps (needed: {MIN_FOUND:.2%}), "
             f"and {worst:.3%} in the worst pair"
@@ -129,27 +128,24 @@ def _check_tasks(model: Model, pair: Pair) -> list[Task]:
     return _within_limit(model, [Task(source, min(2 * len(source), limit), forced=pair.forced) for source in sources])
 
 
-def _translate(model: Model, pieces: Sequence[int]) -> tuple[Array, Steps, NDArray[np.int64]]:
-    """Return the states to fit to, the steps to check on, and the index of the pair that each of those steps is in.
+def _translate(model: Model, pieces: Sequence[int]) -> tuple[Array, Steps]:
+    """Return the states to fit to, and the steps to check on.
 
     The random strings go through one batch, so that the order of their states, and with it the fit, doesn't depend on
-    the number of cores. Meanwhile the cores that this batch leaves free share out the check's sentences.
+    the number of cores. The cores that this batch leaves free share the check's sentences, and so does it once it ends.
     """
-    backend, strings = model.backend, _random_tasks(model, pieces)
-    workers = available_threads() - backend.solo_threads + 1
-    # Tasks are taken from the end of a list, and a batch stays full for longer if the longest go first.
-    by_pair = [sorted(_check_tasks(model, pair), key=lambda task: task.max_tokens) for pair in model.manifest.pairs]
-    shares = [
-        (index, tasks[first::workers])
-        for index, tasks in enumerate(by_pair)
-        for first in range(min(workers, len(tasks)))
-    ]
+    backend, pairs = model.backend, model.manifest.pairs
+    strings = [(0, task) for task in _random_tasks(model, pieces)]
+    sentences = [(index, task) for index, pair in enumerate(pairs) for task in _check_tasks(model, pair)]
+    sentences.sort(key=lambda sentence: sentence[1].max_tokens)  # the longest are taken first, so batches end together
+    free_cores = available_threads() - backend.solo_threads
 
-    def translate(tasks: list[Task], advance: Advance) -> Steps:
-        return record_steps(model, backend.solo_sessions if tasks is strings else backend.busy_sessions, tasks, advance)
+    def translate(waiting: list[tuple[int, Task]], advance: Advance) -> list[Steps]:
+        is_fitting = waiting is strings
+        return record_steps(model, backend.solo_sessions if is_fitting else backend.busy_sessions, waiting, advance)
 
-    batches = [strings, *(tasks for _, tasks in shares)]
-    title = "Translating text to fit the screen to and to check it on"
-    fitting, *checking = in_parallel(title, sum(map(len, batches)), translate, batches, workers)
-    pair_of_step = np.repeat([index for index, _ in shares], [len(steps.tokens) for steps in checking])
-    return fitting.states, Steps.join(checking), pair_of_step
+    title, total = "Translating text to fit the screen to and to check it on", len(strings) + len(sentences)
+    fitting, *checking = in_parallel(
+        title, total, translate, [strings, *[sentences] * (free_cores + 1)], free_cores + 1
+    )
+    return Steps.join(fitting).states, Steps.join([step for steps in checking for step in steps])
