@@ -98,3 +98,24 @@ def test_endless_works_let_another_finish_and_can_be_given_up(on_loop):
 
     asyncio.run(main())
     assert all(closed.acquire(timeout=60) for _ in range(4))
+
+
+def test_new_work_avoids_a_thread_that_is_still_busy_for_a_request_that_was_given_up():
+    started, let_go = Future(), threading.Event()
+
+    def parse():
+        started.set_result(None)
+        let_go.wait(60)
+
+    async def main():
+        runner = FiberRunner()
+        task = asyncio.create_task(runner.run(parse, print))
+        await asyncio.wrap_future(started)
+        task.cancel()
+        await asyncio.wait([task])
+        try:
+            return await asyncio.wait_for(runner.run(lambda: "done", print), 30)
+        finally:
+            let_go.set()
+
+    assert asyncio.run(main()) == "done"

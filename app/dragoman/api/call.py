@@ -114,7 +114,7 @@ class AcceptedRequest:
             held.is_arriving = False
             if len(body) <= _SMALL_BODY and not upload:  # a small file may unpack to a large one
                 return parse()
-            return await self.state.fibers.run_whole(parse)
+            return await self.state.parsed(parse)
         finally:
             budget.release(held)
 

@@ -27,15 +27,14 @@ class _Loop:
 class _TextThread:
     def __init__(self) -> None:
         self._executor = ThreadPoolExecutor(1, "dragoman-text")
-        self.calls = 0  # running or queued
+        self.calls: set[Future[Any]] = set()  # running or queued, even if their request has been given up
         self.fibers = 0  # unfinished
 
     async def call(self, action: Callable[[], T]) -> T:
-        self.calls += 1
-        try:
-            return await asyncio.wrap_future(self._executor.submit(action))
-        finally:
-            self.calls -= 1
+        future = self._executor.submit(action)
+        self.calls.add(future)
+        future.add_done_callback(self.calls.discard)
+        return await asyncio.wrap_future(future)
 
     def call_later(self, action: Callable[[], None]) -> None:
         """Run an action after the thread's present one, and don't wait for it."""
@@ -46,26 +45,19 @@ class FiberRunner:
     """Gives each fiber slices of one thread, since a fiber can't move to another. Only the event loop calls it."""
 
     def __init__(self) -> None:
-        # More threads would only share the interpreter. The second is for when a parser holds the first for long.
+        # More threads would only share the interpreter. The second takes new work while a parser holds the first.
         self._threads = [_TextThread(), _TextThread()]
 
     async def run(self, work: Callable[[], T], charge: Callable[[int], None], *, on_loop: bool = False) -> T:
         """Run work to its end, or until this is cancelled. `charge` is told the cost of what it gives the engine."""
         if on_loop:
             return await _run_in_slices(work, _Loop(), charge)
-        thread = self._idlest_thread()
+        thread = min(self._threads, key=lambda thread: (len(thread.calls), thread.fibers))
         thread.fibers += 1
         try:
             return await _run_in_slices(work, thread, charge)
         finally:
             thread.fibers -= 1
-
-    async def run_whole(self, work: Callable[[], T]) -> T:
-        """Run work without a pause. This is for what precedes admission, since at most two such are then in memory."""
-        return await self._idlest_thread().call(work)
-
-    def _idlest_thread(self) -> _TextThread:
-        return min(self._threads, key=lambda thread: (thread.calls, thread.fibers))
 
 
 async def _run_in_slices(work: Callable[[], T], thread: _Loop | _TextThread, charge: Callable[[int], None]) -> T:

@@ -129,7 +129,7 @@ class JobRunner:
         try:
             async with asyncio.timeout(seconds):
                 options = FileOptions.model_validate_json(order.options)
-                file = await state.fibers.run_whole(
+                file = await state.parsed(
                     partial(open_file, order.name, order.content, options.format, options.encoding)
                 )
                 routing = state.service.route(options)

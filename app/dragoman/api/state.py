@@ -30,6 +30,8 @@ class ServerState:
         self.office_budget = BodyBudget(_OFFICE_FILES_AT_ONCE * settings.max_file)  # for bodies past max_body
         self.metrics.queue_characters.set_function(lambda: self.work_budget.used)
         self.fibers = FiberRunner()
+        # An upload is unpacked before it is admitted, so the count of these threads bounds the memory that this takes.
+        self._parse_workers = ThreadPoolExecutor(2, "dragoman-parse")
         self.storage = Storage(settings)
         self._storage_workers = ThreadPoolExecutor(4, "dragoman-storage")
         self.job_arrived = asyncio.Event()
@@ -43,6 +45,10 @@ class ServerState:
         service = Service(self.settings, self.metrics)
         self.metrics.watch(service)
         self._service = service
+
+    async def parsed(self, parse: Callable[[], T]) -> T:
+        """Parse a large body or a file on threads that have no fibers to hold up, since parsers don't pause."""
+        return await asyncio.get_running_loop().run_in_executor(self._parse_workers, parse)
 
     async def stored(self, action: Callable[[Storage], T]) -> T:
         """Run an action on the storage, off the event loop, since the database makes its callers wait."""
