@@ -1,7 +1,7 @@
 """Digests of what determines the bytes of the zoo's checkpoints, bundles and reference outputs.
 
-The engine is left out. It only checks what the exporter has written, and the parity tests check that again with the
-current engine in every run.
+An int8 export runs the kernels, to fit the screen and to choose its recipe, so their source counts. The engine's Python
+is left out: it does none of that arithmetic, and the parity tests check the bundles with it again in every run.
 """
 
 import hashlib
@@ -37,6 +37,10 @@ def of_bundles():
     versions = list(map(version, ("langcodes", "onnx", "onnxruntime")))
     has_kernels = machine_obstacle("avx2") is None  # without them, the exporter can't fit a screen
     return digest(of_checkpoints(), code, versions, has_kernels, _format())
+
+
+def of_kernels():
+    return digest(_files("kernels/**/*.cpp", "kernels/**/*.h"))
 
 
 def _format():

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -19,9 +20,16 @@ KEY = "sesame:fx"
 SPANISH = "El ayuntamiento anunció ayer que las obras del nuevo puente comenzarán a finales del próximo año."
 
 
+# Each worker has its own ports, below those that the system hands out, so none is taken before its server binds it.
+_FIRST_PORT = 20_000 + 200 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = cycle(range(_FIRST_PORT, _FIRST_PORT + 200))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in islice(_PORTS, 200):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("all of this worker's ports are in use")
 
 
 def wait_until(condition, seconds=60):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from dragoman.bundle.files import open_bundle
 from dragoman.engine.backends.kernels import NATIVE_KERNELS, machine_obstacle
 from dragoman_export.cli import main as export_main
 from tests.support import checkpoints, fingerprints
@@ -108,8 +109,11 @@ class Zoo:
 
         def make(folder):
             assert export(checkpoint, folder, *flags) == 0
+            # An export leaves out fused graphs that a faulty engine has failed, and such a bundle must not be kept.
+            assert precision == "fp32" or machine_obstacle("avx2") or open_bundle(folder).manifest.fused
 
-        recipe = fingerprints.digest(Path(checkpoint).name, flags)
+        kernels = fingerprints.of_kernels() if precision == "int8" else None
+        recipe = fingerprints.digest(Path(checkpoint).name, flags, kernels)
         return _made_once(self._bundles / f"{precision}-{recipe}" / name, make)
 
     def reference(self, name):
