@@ -79,6 +79,7 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
     # The layer is chosen on the built-in samples alone, so that no flag about testing changes the graphs.
     layer = alignment_layer(samples[len(extra) :], traces[len(extra) :])
     expected = None if options.skip_test else Expected(reference, samples, traces)
+    del traces  # their logits are large, and only verification needs them
     calibration = calibrate(model, network, calibration_samples) if options.precision == "int8" else None
 
     report = None

@@ -1,9 +1,13 @@
+from itertools import cycle
+
 import pytest
 
 from dragoman import Translator
 from dragoman.bundle.manifest import Pair
-from dragoman_export.samples import built_in_sentences
+from dragoman_export.export import _translated_sentences
+from dragoman_export.samples import Sample, built_in_sentences
 from dragoman_export.target_language import check_target_language
+from dragoman_export.verification import Report
 from tests.support.bundles import relabelled
 from tests.support.zoo import export
 
@@ -19,12 +23,15 @@ def test_t5_small_is_warned_of_for_spanish_and_not_for_german(zoo, tmp_path):
     names = {"es": "Spanish", "de": "German"}
     pairs = [{"target": code, "prefix": f"translate English to {name}: "} for code, name in names.items()]
     relabelled(zoo.bundle("t5-small", "int8"), tmp_path / "bundle", pairs, {"en": "English"} | names)
-    sentences, translations = built_in_sentences("en.txt")[:24:2], {}
+    # As in an export, the samples take the pairs in turn.
+    samples = [
+        Sample(Pair(source="en", target=code), text, task=None, content=None)
+        for code, text in zip(cycle(names), built_in_sentences("en.txt")[:24], strict=False)
+    ]
     with Translator(tmp_path / "bundle") as translator:
-        for code in names:
-            found = translator.translate(sentences, "en", code, raw=True)
-            translations[Pair(source="en", target=code)] = [one.text for one in found]
-    right, warning = check_target_language(translations)
+        found = [translator.translate(sample.text, "en", sample.pair.target, raw=True).text for sample in samples]
+    report = Report({}, "", None, [("the reference's", text) for text in found])
+    right, warning = check_target_language(_translated_sentences(samples, report))
     assert right.endswith("in the target language for en-de")
     assert "for en-es seem to be in German, not Spanish" in warning
 
