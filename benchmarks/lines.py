@@ -69,7 +69,7 @@ def subtitles(translate: Translate, sentences: list[str], references: list[str],
 
 
 def unpunctuated(translate: Translate, sentences: list[str], references: list[str]) -> None:
-    """As a speech recogniser writes: no capitals, no stops, and cues that pay no heed to sentences."""
+    """Score cues as a speech recogniser writes them: without capitals or stops, and with no heed to sentences."""
     cues = [cues_of(re.sub(r'[.,!?:;"]', "", text.lower()), 1) for text in paragraphs(sentences)]
     expected = [text.lower() for text in paragraphs(references)]
     scores = [chrf([flat(one).lower() for one in through_cues(translate, cues, gap)], expected) for gap in (10, 0.1)]

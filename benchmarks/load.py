@@ -40,17 +40,17 @@ def timed(client: Client, method: str, path: str, body: object = None) -> float:
 
 def fairness(bundle: Path, lines: list[str], _: float) -> None:
     with Server(bundle, 2) as server, ThreadPoolExecutor(3) as pool:
-        job = pool.submit(timed, server, "POST", "/translate", {"q": lines[:1000], "target": "de"})
+        bulk = pool.submit(timed, server, "POST", "/translate", {"q": lines[:1000], "target": "de"})
 
         def probe(pause: float, *request: Any) -> list[float]:
             seconds = []
-            while not time.sleep(pause) and not job.done():
+            while not time.sleep(pause) and not bulk.done():
                 seconds.append(timed(server, *request))
             return seconds
 
         health = pool.submit(probe, 0.05, "GET", "/health")
         short = probe(1, "POST", "/translate", {"q": lines[1], "target": "de"})
-        whole = job.result()
+        whole = bulk.result()
         print(
             f"1000 sentences took {whole:.1f} s. Meanwhile one took {statistics.median(short):.2f} s, at worst "
             f"{max(short):.2f} s ({max(short) / whole:.1%} of that); /health at worst {max(health.result()):.3f} s"

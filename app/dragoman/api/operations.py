@@ -47,13 +47,13 @@ async def ready(request: Request) -> Status:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> PlainTextResponse:
-    """In Prometheus' text format."""
+    """Give the metrics, in Prometheus' text format."""
     return PlainTextResponse(generate_latest(state_of(request).metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/models", responses=NATIVE.documented_errors(503))
 async def models(request: Request) -> list[ModelInfo]:
-    """The bundles that are served."""
+    """List the bundles that are served."""
     return [
         ModelInfo(
             name=model.name,

@@ -4,15 +4,15 @@ const RIGHT_TO_LEFT = new Set(["Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "
 
 export const AUTO = "auto";
 
-export class Catalog {
+export class ServedLanguages {
   #languages;
 
-  /** `entries` is the answer of /languages. */
-  constructor(entries) {
+  /** `listed` is the answer of /languages. */
+  constructor(listed) {
     // An alias comes after the language that it stands for, under the same name.
-    const real = entries.filter((entry) => entry === entries.find(({ name }) => name === entry.name));
+    const real = listed.filter((language) => language === listed.find(({ name }) => name === language.name));
     real.sort((one, other) => one.name.localeCompare(other.name, "en"));
-    this.#languages = new Map(real.map((entry) => [entry.code, entry]));
+    this.#languages = new Map(real.map((language) => [language.code, language]));
     this.sources = real.map(({ code }) => code).filter((code) => this.targets(code).length);
   }
 

@@ -7,7 +7,7 @@ import { watchFiles } from "./drop.js";
 import { showFile, translateFile } from "./file.js";
 import { focusResult } from "./focus.js";
 import { checkKeptKey, watchKey } from "./key.js";
-import { Catalog } from "./languages.js";
+import { ServedLanguages } from "./languages.js";
 import { say } from "./notices.js";
 import { Pickers } from "./pickers.js";
 import { watchShortcuts } from "./shortcuts.js";
@@ -49,7 +49,7 @@ function restart() {
 }
 
 async function loadLanguages(signal) {
-  pickers = new Pickers(new Catalog(await persist(api.languages, signal, START_UP_TROUBLES)), restart);
+  pickers = new Pickers(new ServedLanguages(await persist(api.languages, signal, START_UP_TROUBLES)), restart);
   watchKey(() => pickers.pair, () => {
     if (file) focusResult();
     else text.focus();

@@ -12,9 +12,9 @@ export class Pickers {
   #detected = null;
   #detectOption = new Option("", AUTO);
 
-  constructor(catalog, onChange) {
-    this.catalog = catalog;
-    const { sources } = catalog;
+  constructor(served, onChange) {
+    this.served = served;
+    const { sources } = served;
     source.replaceChildren(this.#detectOption, ...this.#options(sources));
     source.disabled = target.disabled = false;
 
@@ -39,11 +39,11 @@ export class Pickers {
 
   /** Why the languages can't be swapped, or nothing if they can. */
   get swapObstacle() {
-    const { catalog, from, pair } = this;
+    const { served, from, pair } = this;
     if (!from) return "Swapping needs a known language. Choose one, or type something to detect.";
-    if (from === pair.target) return `Both sides are in ${catalog.name(from)}.`;
-    if (catalog.serves(pair.target, from)) return "";
-    return `This server has no model from ${catalog.name(pair.target)} into ${catalog.name(from)}.`;
+    if (from === pair.target) return `Both sides are in ${served.name(from)}.`;
+    if (served.serves(pair.target, from)) return "";
+    return `This server has no model from ${served.name(pair.target)} into ${served.name(from)}.`;
   }
 
   swap() {
@@ -53,14 +53,14 @@ export class Pickers {
 
   showDetected(code) {
     this.#detected = code;
-    this.#detectOption.text = code ? `${this.catalog.name(code)} (detected)` : "Detect language";
+    this.#detectOption.text = code ? `${this.served.name(code)} (detected)` : "Detect language";
     markLanguage(byId("text"), this.from);
     byId("swap").setAttribute("aria-disabled", Boolean(this.swapObstacle));
     byId("swap-note").textContent = this.swapObstacle;
   }
 
   #choose(from, wishes) {
-    const targets = this.catalog.targets(from);
+    const targets = this.served.targets(from);
     const into = [...wishes, ...READERS_LANGUAGES, "en"].find((code) => targets.includes(code)) ?? targets[0];
     // New options would interrupt someone who is typing a language's name into the picker.
     if (from !== this.pair?.source) target.replaceChildren(...this.#options(targets));
@@ -71,6 +71,6 @@ export class Pickers {
   }
 
   #options(codes) {
-    return codes.map((code) => new Option(this.catalog.name(code), code));
+    return codes.map((code) => new Option(this.served.name(code), code));
   }
 }

@@ -70,12 +70,12 @@ function isEditOf(before, after) {
 }
 
 async function translateAndShow(q, pickers, signal) {
-  const { catalog, pair } = pickers;
+  const { served, pair } = pickers;
   const paragraphs = countCharacters(q) > IN_ONE_REQUEST_UP_TO ? paragraphsOf(q) : [];
   if (paragraphs.length > 1) {
     const source = await sourceOf(q, pair.source, signal);
     if (pair.source === AUTO) pickers.showDetected(source);
-    if (catalog.serves(source, pair.target)) return fillIn(paragraphs, { ...pair, source }, signal);
+    if (served.serves(source, pair.target)) return fillIn(paragraphs, { ...pair, source }, signal);
   }
   const answer = await persist(() => api.translate({ q, ...pair }, signal), signal);
   pickers.showDetected(answer.detectedLanguage?.language ?? null);
@@ -101,11 +101,11 @@ function tooLong({ characters }) {
 }
 
 /** In names, where the server's warning has codes. */
-function explainUntranslated({ catalog, from, pair: { target } }) {
+function explainUntranslated({ served, from, pair: { target } }) {
   if (from === target) {
-    say(`The text is already in ${catalog.name(target)}.`);
-  } else if (from && !catalog.serves(from, target)) {
-    showWarnings([`This server has no model from ${catalog.name(from)} into ${catalog.name(target)}.`]);
+    say(`The text is already in ${served.name(target)}.`);
+  } else if (from && !served.serves(from, target)) {
+    showWarnings([`This server has no model from ${served.name(from)} into ${served.name(target)}.`]);
   }
 }
 

@@ -8,7 +8,7 @@ from dragoman.text.document import Piece, Span
 
 
 def _weight(piece: Piece) -> float:
-    """How much it matters that a piece is on the right side."""
+    """Return how much it matters that a piece is on the right side of a cut."""
     if not piece.origin:
         return 0
     if piece.text.isspace() or (len(piece.text) == 1 and unicodedata.category(piece.text)[0] == "P"):
@@ -17,7 +17,7 @@ def _weight(piece: Piece) -> float:
 
 
 def best_range(pieces: Sequence[Piece], span: Span, indices: range) -> Span:
-    """The run of pieces with the most that came from `span` and the least that didn't. It is empty if none did."""
+    """Return the run of pieces with the most from `span` and the least from elsewhere. It may be empty."""
     for index in indices:
         if pieces[index].exact and pieces[index].origin == span:
             return index, index + 1
@@ -35,7 +35,7 @@ def best_range(pieces: Sequence[Piece], span: Span, indices: range) -> Span:
 
 
 def best_cut(pieces: Sequence[Piece], offset: int, indices: range) -> int:
-    """The index that best parts what came from before `offset` from what came from after it."""
+    """Return the index that best divides the pieces whose origins are before `offset` from those after it."""
     gains = (
         _weight(piece) * (1 if piece.origin and piece.origin[0] < offset else -1)
         for piece in pieces[indices.start : indices.stop]
@@ -45,7 +45,7 @@ def best_cut(pieces: Sequence[Piece], offset: int, indices: range) -> int:
 
 
 def nearest(pieces: Sequence[Piece], span: Span, indices: Iterable[int]) -> int:
-    """Of some indices, the one whose piece came from closest to the end of `span`."""
+    """Return the one of `indices` whose piece has its origin closest to the end of `span`."""
     return min(
         indices, key=lambda index: abs(origin[0] - span[1]) if (origin := pieces[index].origin) else float("inf")
     )

@@ -102,7 +102,7 @@ def trimmed(masked: MaskedPassage, span: Span) -> Span | None:
 
 
 def fitting(text: str, span: Span, fits: Callable[[Span], bool]) -> Iterator[Span]:
-    """Cut a span at clause boundaries until its parts fit the model."""
+    """Cut a span at clause boundaries until its clauses fit the model."""
     if span[1] - span[0] < 2 or (span[1] - span[0] <= _MAX_CHARACTERS and fits(span)):
         yield span
         return
