@@ -16,7 +16,7 @@ from dragoman.formats.common import markup
 from dragoman.formats.html import lexer as html_lexer
 from dragoman.formats.html import reader as html
 from dragoman.formats.plain import reader as plain
-from dragoman.formats.registry import FORMATS
+from dragoman.formats.registry import FORMATS, open_file
 from dragoman.formats.strings import reader_for
 from dragoman.formats.xml import reader as xml
 from dragoman.text import packed
@@ -215,6 +215,24 @@ def test_a_huge_paragraph_is_put_together_with_pauses_and_reads_as_its_sentences
 def test_a_huge_paragraph_is_read_with_pauses(syntax):
     _, pauses = with_pauses_counted(lambda: list(READERS[syntax](HUGE_PARAGRAPHS[syntax] * 1500)))
     assert pauses >= 1500
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "repeated", "tail"),
+    [
+        ("en.yml", "en:\n", "  key{0}: The house\n", ""),
+        ("film.srt", "", "{0}\n00:00:01,000 --> 00:00:02,000\nThe house.\n\n", ""),
+        ("film.vtt", "WEBVTT\n\n", "00:01.000 --> 00:02.000\nThe house.\n\n", ""),
+        ("app.pot", "", 'msgid "House {0}"\nmsgstr ""\n\n', ""),
+        ("strings.xml", "<resources>", '<string name="key{0}">' + "The house. " * 40 + "</string>", "</resources>"),
+    ],
+)
+def test_a_file_that_is_parsed_whole_is_parsed_with_pauses(name, head, repeated, tail):
+    def pauses_before_text(count):
+        file = open_file(name, (head + "".join(map(repeated.format, range(count))) + tail).encode())
+        return with_pauses_counted(lambda: next(filter(None, file.texts("de"))))[1]
+
+    assert pauses_before_text(1000) > pauses_before_text(10)
 
 
 @pytest.mark.parametrize(

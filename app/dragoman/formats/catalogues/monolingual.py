@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from dragoman.fibers import paced
 from dragoman.formats.catalogues.catalogue import Entry
 from dragoman.formats.catalogues.messages.slots import message_slot
 from dragoman.formats.common.slots import Edit, Slot, apply_edits
@@ -74,6 +75,6 @@ class Monolingual:
     def _distinct_values(self, text: str) -> Iterator[Value]:
         """Yield the values, with a number added to any key that is repeated."""
         seen: Counter[str] = Counter()
-        for value in self.values(text):
+        for value in paced(self.values(text)):
             seen[value.key] += 1
             yield value._replace(key=f"{value.key}#{seen[value.key]}") if seen[value.key] > 1 else value

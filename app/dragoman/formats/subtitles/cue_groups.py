@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 
+from dragoman.fibers import paced
 from dragoman.formats.common.sentence_ends import ends_in_function_word, ends_sentence
 from dragoman.formats.subtitles.reader import shown_lines
 
@@ -44,7 +45,7 @@ class Cue(NamedTuple):
 
 def cue_groups(cues: Sequence[Cue]) -> Iterator[range]:
     """Yield the cues' indices, in groups that are to be translated together. Most groups have one cue."""
-    shown = [shown_lines(cue.text) for cue in cues]
+    shown = [shown_lines(cue.text) for cue in paced(cues)]
     style = _Style(shown)
     limit = _MAX_LENGTH if style.is_punctuated else _MAX_UNPUNCTUATED_LENGTH
     first, unfinished, voice = 0, 0, None

@@ -13,6 +13,7 @@ import srt
 import webvtt
 
 from dragoman.errors import InputError
+from dragoman.fibers import paced
 from dragoman.formats.common.joined_lines import RUNS_ON
 from dragoman.formats.common.slots import Slot
 from dragoman.formats.subtitles.cue_groups import Cue, cue_groups
@@ -65,7 +66,7 @@ def _begins_block(lines: list[_Line], index: int) -> bool:
 def _lines(source: str) -> list[_Line]:
     """Return the lines that aren't blank."""
     lines, blank = [], False
-    for number, found in enumerate(_LINE.finditer(source), 1):
+    for number, found in paced(enumerate(_LINE.finditer(source), 1)):
         if tidy := re.sub(r"\d{10,}", "0", " ".join(found[1].replace("\ufeff", "").split())):
             lines.append(_Line(number, start=found.start(1), end=found.end(1), tidy=tidy, after_blank=blank))
         blank = not tidy
@@ -100,7 +101,7 @@ def _parse_srt(lines: list[_Line]) -> list[_Parsed]:
     try:
         return [
             _Parsed(cue.start.total_seconds(), cue.end.total_seconds(), sum(map(bool, cue.content.split("\n"))))
-            for cue in srt.parse(text.lstrip())
+            for cue in paced(srt.parse(text.lstrip()))
         ]
     except (srt.SRTParseError, srt.TimestampParseError):
         return []

@@ -7,10 +7,11 @@ from xml.parsers import expat
 from xml.sax import saxutils
 
 from dragoman.errors import InputError, TooLargeError
+from dragoman.fibers import paced
 from dragoman.text.document import Span
 
 _MAX_DEPTH = 128
-_CHUNK_CHARACTERS = 2**18
+_CHUNK_CHARACTERS = 2**16
 _DECLARATION = re.compile(r"""<\?xml\s[^<>]{0,200}?\bencoding=["']([\w.:-]{1,40})""")
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
@@ -70,7 +71,7 @@ class _Parser:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._text, self._doctype
         try:
-            for start in range(0, len(self._source) + 1, _CHUNK_CHARACTERS):
+            for start in paced(range(0, len(self._source) + 1, _CHUNK_CHARACTERS)):
                 end = start + _CHUNK_CHARACTERS
                 parser.Parse(self._source[start:end].encode(), end > len(self._source))
                 yield from self._finished

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import polib
 
 from dragoman.errors import InputError
+from dragoman.fibers import paced
 from dragoman.text.document import Span
 
 MAX_FORMS = 10  # no language has more than six, and each one repeats the translation
@@ -60,7 +61,7 @@ def read_entries(source: str) -> list[PoEntry]:
     unplaced, found = iter(_entries(source)), list[PoEntry]()
     start = id_start = None
     last_keyword = ""
-    for line in _LINE.finditer(source):
+    for line in paced(_LINE.finditer(source)):
         keyword, end = line["keyword"], line.start() + len(line[0].rstrip())
         if keyword == "#~":  # an obsolete entry, to which the comments above it belong
             start = None

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import regex
 
 from dragoman.errors import InputError, TooLargeError
+from dragoman.fibers import paced
 from dragoman.formats.catalogues.keys import is_setting, key_within
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural, locale_of
@@ -51,7 +52,7 @@ def _events(source: str) -> Iterator[Any]:
     import yaml
 
     try:
-        yield from yaml.parse(source, yaml.CSafeLoader)
+        yield from paced(yaml.parse(source, yaml.CSafeLoader))
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
         raise InputError(f"{line} is not valid YAML: {error.problem}") from None
