@@ -16,7 +16,7 @@ from dragoman_export.graph.portable import check_opset
 from dragoman_export.graph.stock import cache_precision, write_stock_graphs
 from dragoman_export.network.heads import pad_heads
 from dragoman_export.pairs import check_distinct, language_name
-from dragoman_export.progress import in_turn, say, stage
+from dragoman_export.progress import say, stage
 from dragoman_export.quantisation import Calibration, Recipe
 from dragoman_export.samples import Sample, make_samples
 from dragoman_export.source_model import SourceModel
@@ -73,9 +73,7 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
             say(f"Verifying: largest difference from {reference.name} {difference:.1e}")
 
     extra = () if options.skip_test else options.test_sentences
-    samples, calibration_samples = make_samples(model, extra, calibration=options.precision == "int8")
-    title = f"Computing their logits and attention with {reference.name}"
-    traces = in_turn(title, lambda sample: reference.trace(sample.task.source, sample.output), samples)
+    samples, traces, calibration_samples = make_samples(model, extra, calibration=options.precision == "int8")
     # The layer is chosen on the built-in samples alone, so that no flag about testing changes the graphs.
     layer = alignment_layer(samples[len(extra) :], traces[len(extra) :])
     expected = None if options.skip_test else Expected(reference, samples, traces)

@@ -63,16 +63,6 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def in_turn(title: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Run a stage that takes its items one after another, and return their results."""
-    results = []
-    with stage(title, len(items)) as advance:
-        for item in items:
-            results.append(work(item))
-            advance(1)
-    return results
-
-
 def _show_lines(title: str, total: int | None, done: Callable[[], int], ended: threading.Event) -> None:
     start = time.monotonic()
     while not ended.wait(_SECONDS_BETWEEN_LINES):

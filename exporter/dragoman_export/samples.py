@@ -11,7 +11,7 @@ from dragoman.bundle.manifest import Pair
 from dragoman.engine.task import Task
 from dragoman_export.errors import ExportError
 from dragoman_export.progress import stage
-from dragoman_export.source_model import Reference, SourceModel
+from dragoman_export.source_model import Reference, SourceModel, Trace
 
 _MAX_SENTENCES = 24
 _RANDOM_LENGTHS = (1, 3, 7, 12, 19, 30, 47, 150)  # the last goes past the reach of T5's position buckets
@@ -31,18 +31,21 @@ class Sample:
 
 def make_samples(
     model: SourceModel, test_sentences: Sequence[str], *, calibration: bool
-) -> tuple[list[Sample], list[Sample]]:
-    """Return the samples to verify on, which begin with `test_sentences`, and those to calibrate on, if any.
+) -> tuple[list[Sample], list[Trace], list[Sample]]:
+    """Return the samples to verify on, which begin with `test_sentences`, their traces, and any to calibrate on.
 
     The two sets share no input. They are translated together, since a decoder step costs much the same for both.
     """
     to_verify = [_test_sample(model, text) for text in test_sentences] + _built_in_samples(model, "verification")
     samples = to_verify + (_built_in_samples(model, "calibration") if calibration else [])
+    traces, count = {}, len(to_verify)
     with stage(f"Translating the samples with {model.reference.name}", len(samples)) as advance:
-        for index, output in model.reference.translate([sample.task for sample in samples]):
+        for index, output, trace in model.reference.translate([sample.task for sample in samples], traced=count):
             samples[index] = replace(samples[index], output=output)
+            if trace:
+                traces[index] = trace
             advance(1)
-    return samples[: len(to_verify)], samples[len(to_verify) :]
+    return samples[:count], [traces[index] for index in range(count)], samples[count:]
 
 
 def built_in_sentences(name: str) -> list[str]:

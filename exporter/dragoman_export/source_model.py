@@ -12,7 +12,7 @@ from dragoman_export.network.description import Array, Linear, Network, Norm
 
 @dataclass(frozen=True)
 class Trace:
-    """What the reference computes when its decoder is fed a known output."""
+    """What the reference computes for each token of an output, before any rule changes it."""
 
     logits: Array  # [output tokens, vocabulary]
     cross_attention: Array  # [decoder layers, output tokens, source tokens], averaged over the heads
@@ -50,11 +50,11 @@ class Reference(Protocol):
     def target_text(self, ids: Sequence[int]) -> str:
         """Return the text of output tokens, without the special ones."""
 
-    def translate(self, tasks: Sequence[Task]) -> Iterator[tuple[int, list[int]]]:
-        """Decode greedily, and yield each task's index and output as it finishes. All have the same `max_tokens`."""
+    def translate(self, tasks: Sequence[Task], traced: int) -> Iterator[tuple[int, list[int], Trace | None]]:
+        """Decode greedily, and yield each task's index, output and trace as it finishes.
 
-    def trace(self, source: Sequence[int], output: Sequence[int]) -> Trace:
-        """Feed the decoder `output`, and return its logits and cross-attention."""
+        All tasks have the same `max_tokens`. Only the first `traced` get a trace, since logits take much memory.
+        """
 
     def activations(self, source: Sequence[int], output: Sequence[int], layers: Sequence[Linear | Norm]) -> Activations:
         """Feed the decoder `output`, and return what `layers` give. They belong to the source's `Network`."""

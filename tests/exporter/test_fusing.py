@@ -93,7 +93,7 @@ def test_the_full_layer_stays_without_text_to_check_on(exported, screen_for_tiny
 @pytest.mark.parametrize(("rank", "length"), [(16, 1), (16, 32), (32, 32)])
 def test_the_misses_found_are_those_of_running_every_step_without_the_screen(zoo, rank, length):
     source = load_source_model(str(zoo.checkpoint("marian")), None, [])
-    output = calibrate(source, pad_heads(source.network), make_samples(source, [], calibration=True)[1]).output
+    output = calibrate(source, pad_heads(source.network), make_samples(source, [], calibration=True)[2]).output
     model = load_model(open_bundle(zoo.bundle("marian", "int8")), 1)
     tasks = [Task(model.source_ids(text, source.pairs[0]), 24) for text in built_in_sentences("screen/en.txt")]
     steps = Steps.join(

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from pydantic import BaseModel
+from transformers import AutoModelForSeq2SeqLM
 
 import dragoman_export
 from dragoman_export.pairs import PairOption
+from dragoman_export.samples import make_samples
 from dragoman_export.sources.huggingface.model import load_source_model
 
 
@@ -31,11 +34,31 @@ def leaves(value):
     return [leaf for item in value for leaf in leaves(item)] if isinstance(value, list) else [value]
 
 
-@pytest.mark.parametrize("name", ["marian", "mt5", "m2m100", "bart"])
-def test_a_network_holds_only_arrays_and_descriptions(zoo, name):
-    network = load_source_model(
-        str(zoo.checkpoint(name)), None, [PairOption("en", "de" if name != "marian" else "pt")]
-    ).network
-    found = leaves(network)
+@pytest.fixture(scope="module", params=["marian", "mt5", "m2m100", "bart"])
+def source(zoo, request):
+    pair = PairOption("en", "pt" if request.param == "marian" else "de")
+    checkpoint = str(zoo.checkpoint(request.param))
+    return checkpoint, load_source_model(checkpoint, None, [pair])
+
+
+def test_a_network_holds_only_arrays_and_descriptions(source):
+    found = leaves(source[1].network)
     assert len(found) > 50
     assert [type(leaf) for leaf in found if not isinstance(leaf, np.ndarray | BaseModel | None)] == []
+
+
+@torch.inference_mode()
+def test_a_trace_from_a_batch_is_what_the_model_gives_for_that_sample_alone_and_without_a_cache(source):
+    checkpoint, model = source
+    plain = AutoModelForSeq2SeqLM.from_pretrained(checkpoint, attn_implementation="eager").float()
+    samples, traces, _ = make_samples(model, [], calibration=True)
+    for sample, trace in zip(samples, traces, strict=True):
+        found = plain(
+            input_ids=torch.tensor([sample.task.source]),
+            decoder_input_ids=torch.tensor([[model.tokens.start, *sample.output[:-1]]]),
+            use_cache=False,
+            output_attentions=True,
+        )
+        logits, attention = found.logits[0].numpy(), torch.cat(found.cross_attentions).mean(dim=1).numpy()
+        np.testing.assert_allclose(trace.logits, logits, atol=1e-4 * np.abs(logits).max(), strict=True)
+        np.testing.assert_allclose(trace.cross_attention, attention, atol=1e-3, strict=True)

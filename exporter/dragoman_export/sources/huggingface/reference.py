@@ -44,7 +44,7 @@ class TransformersReference:
     def target_text(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
-    def translate(self, tasks: Sequence[Task]) -> Iterator[tuple[int, list[int]]]:
+    def translate(self, tasks: Sequence[Task], traced: int) -> Iterator[tuple[int, list[int], Trace | None]]:
         batches: dict[bool, list[int]] = {}
         for index in sorted(range(len(tasks)), key=lambda index: len(tasks[index].source)):
             batches.setdefault(len(tasks[index].source) > _LONG_SOURCE, []).append(index)
@@ -52,7 +52,7 @@ class TransformersReference:
             sources, mask = self._padded([tasks[index].source for index in indices])
             # generate() turns the checkpoint's settings into rules, and hands those to the loop that it is given.
             finished = self._model.generate(
-                custom_generate=_greedy_search,
+                custom_generate=partial(_greedy_search, [row for row, index in enumerate(indices) if index < traced]),
                 encoder_outputs=self._encode(sources, mask),
                 attention_mask=mask,
                 num_beams=1,
@@ -60,12 +60,9 @@ class TransformersReference:
                 decoder_input_ids=torch.tensor([[self._tokens.start, *tasks[index].forced] for index in indices]),
                 max_new_tokens=tasks[0].max_tokens - len(tasks[0].forced),
             )
-            yield from ((indices[row], output) for row, output in finished)
+            yield from ((indices[row], output, trace) for row, output, trace in finished)
 
-    def trace(self, source: Sequence[int], output: Sequence[int]) -> Trace:
-        found = self._teacher_force(source, output, output_attentions=True)
-        return Trace(array(found.logits[0]), np.stack([array(layer[0].mean(0)) for layer in found.cross_attentions]))
-
+    @torch.inference_mode()
     def activations(self, source: Sequence[int], output: Sequence[int], layers: Sequence[Linear | Norm]) -> Activations:
         outputs: dict[Linear | Norm, Array] = {}
         states = []
@@ -82,7 +79,8 @@ class TransformersReference:
             for layer in layers:
                 module = self._modules[(layer.weight if isinstance(layer, Linear) else layer.gain).ctypes.data]
                 hooks.enter_context(module.register_forward_hook(partial(keep_output, layer)))
-            self._teacher_force(source, output)
+            fed = torch.tensor([[self._tokens.start, *output[:-1]]])
+            self._model(input_ids=torch.tensor([source]), decoder_input_ids=fed, use_cache=False)
         return Activations(outputs, states[0])
 
     @cached_property
@@ -106,22 +104,17 @@ class TransformersReference:
             states.append(torch.nn.functional.pad(found, (0, 0, 0, sources.shape[1] - longest)))
         return BaseModelOutput(last_hidden_state=torch.cat(states))
 
-    @torch.inference_mode()
-    def _teacher_force(self, source: Sequence[int], output: Sequence[int], **options: Any) -> Any:
-        """Run the model on one sample, without padding or cache."""
-        return self._model(
-            input_ids=torch.tensor([source]),
-            decoder_input_ids=torch.tensor([[self._tokens.start, *output[:-1]]]),
-            use_cache=False,
-            **options,
-        )
-
 
 @torch.inference_mode()
 def _greedy_search(
-    model: Any, input_ids: torch.Tensor, logits_processor: Any, stopping_criteria: Any, **prepared: Any
-) -> Iterator[tuple[int, list[int]]]:
-    """Yield each row's number and output as it finishes.
+    traced: Sequence[int],
+    model: Any,
+    input_ids: torch.Tensor,
+    logits_processor: Any,
+    stopping_criteria: Any,
+    **prepared: Any,
+) -> Iterator[tuple[int, list[int], Trace | None]]:
+    """Yield each row's number and output as it finishes, with its trace if the row is among `traced`.
 
     Transformers' own loop keeps finished rows in the batch until the last one ends, which about doubles the work.
     """
@@ -129,15 +122,35 @@ def _greedy_search(
     # The default cache is sized by the encoder's layers, and fails where the decoder has more.
     cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
     rows, ids, fed = torch.arange(len(input_ids)), input_ids, 0
+    steps: dict[int, list[Trace]] = {row: [] for row in traced}
+    source_lengths = mask.sum(dim=1).tolist()
     while len(rows):
         step = model(
-            encoder_outputs=(states,), attention_mask=mask, decoder_input_ids=ids[:, fed:], cache=cache, use_cache=True
+            encoder_outputs=(states,),
+            attention_mask=mask,
+            decoder_input_ids=ids[:, fed:],
+            cache=cache,
+            use_cache=True,
+            output_attentions=True,
         )
         fed = ids.shape[1]
+        logits = array(step.logits)  # [rows, tokens fed, vocabulary]
+        attention = array(torch.stack(step.cross_attentions, dim=1).mean(dim=2))  # [rows, layers, tokens fed, source]
+        for place, row in enumerate(rows.tolist()):
+            if row in steps:
+                steps[row].append(Trace(logits[place].copy(), attention[place, :, :, : source_lengths[row]]))
         scores = logits_processor(ids, step.logits[:, -1])
         ids = torch.cat([ids, scores.argmax(dim=1, keepdim=True)], dim=1)
         if (ended := stopping_criteria(ids, scores)).any():
-            yield from zip(rows[ended].tolist(), ids[ended, 1:].tolist(), strict=True)
+            for row, output in zip(rows[ended].tolist(), ids[ended, 1:].tolist(), strict=True):
+                yield row, output, _joined(steps.pop(row)) if row in steps else None
             running = (~ended).nonzero()[:, 0]
             rows, ids, states, mask = rows[running], ids[running], states[running], mask[running]
             cache.batch_select_indices(running)
+
+
+def _joined(steps: Sequence[Trace]) -> Trace:
+    return Trace(
+        np.concatenate([step.logits for step in steps]),
+        np.concatenate([step.cross_attention for step in steps], axis=1),
+    )
