@@ -1,4 +1,4 @@
-"""Tiny checkpoints of each family, saved as the hub stores them.
+"""Tiny checkpoints of each family, saved as the hub stores them, and one published checkpoint.
 
 Random weights emit one token for ever, which hides mask and position faults. So each model is trained for a few
 seconds to copy its input, and its output then depends on every source token and on its own position.
@@ -15,6 +15,7 @@ import warnings
 from importlib import resources
 from types import SimpleNamespace
 
+import huggingface_hub
 import safetensors.torch
 import sentencepiece
 import tokenizers
@@ -337,3 +338,13 @@ def make_bart(folder):
     model.generation_config.update(forced_bos_token_id=0, num_beams=4, early_stopping=True, length_penalty=2.0)
     model.save_pretrained(folder)
     edit_weights(folder, {"final_logits_bias": None})
+
+
+def download_flan_t5_small(folder):
+    """The commit is fixed, since tests expect what these weights write."""
+    huggingface_hub.snapshot_download(
+        "google/flan-t5-small",
+        revision="0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+        allow_patterns=["*.json", "*.model", "*.safetensors"],
+        local_dir=folder,
+    )

@@ -62,9 +62,9 @@ SPECIMENS = {
     "mbart": Specimen(checkpoints.make_mbart, "de", "", forced="de_DE"),
     "bart": Specimen(checkpoints.make_bart, "de", "", ("--pair", "en-de"), forced="<s>"),
     "t5-small": Specimen("google-t5/t5-small", "de", "translate English to German: "),
-    "flan-t5-small": Specimen("google/flan-t5-small", "de", "translate English to German: ", is_large=True),
+    "flan-t5-small": Specimen(checkpoints.download_flan_t5_small, "de", "translate English to German: ", is_large=True),
 }
-TINY = [name for name, specimen in SPECIMENS.items() if callable(specimen.make)]
+TINY = [name for name, specimen in SPECIMENS.items() if callable(specimen.make) and not specimen.is_large]
 
 
 def _fresh(root, kind, fingerprint):
