@@ -6,8 +6,13 @@ FROM ${BASE_IMAGE} AS requirements
 WORKDIR /src
 COPY pyproject.toml ./
 COPY scripts/requirements.py scripts/
-RUN python3 scripts/requirements.py dependencies postgres > serve.txt \
-    && python3 scripts/requirements.py export > export.txt
+RUN python3 scripts/requirements.py dependencies postgres > serve.txt
+# Firefox's models need no torch. Other pairs give the same list, and so install nothing again either.
+ARG PAIRS
+ARG MODELS
+ARG REGISTRY
+COPY scripts/export_models.py scripts/
+RUN python3 scripts/requirements.py "$(python3 scripts/export_models.py --extra)" > export.txt
 
 FROM ${BASE_IMAGE} AS dependencies
 COPY constraints.txt /src/
@@ -32,7 +37,7 @@ ENV PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY scripts/install-torch.sh scripts/
 COPY --from=requirements /src/export.txt ./
-RUN sh scripts/install-torch.sh /opt/dragoman/bin/python \
+RUN if grep -q ^torch export.txt; then sh scripts/install-torch.sh /opt/dragoman/bin/python; fi \
     && /opt/dragoman/bin/pip install --quiet -c constraints.txt -r export.txt
 COPY scripts/export_models.py scripts/
 COPY --from=wheel /wheel /wheel
@@ -42,8 +47,10 @@ COPY LICENSE checkpoint[s] checkpoints/
 # The script reads these from its environment, so no shell takes their quotes apart. See docs/docker.md.
 ARG PAIRS
 ARG MODELS
+ARG REGISTRY
 ARG PRECISION
 ARG EXPORT_FLAGS
+ARG DRAGOMAN_FIREFOX_REGISTRY
 ARG HF_ENDPOINT
 # Neither mount becomes part of a layer, and the downloads outlast this step when it has to run again.
 RUN --mount=type=secret,id=hf_token --mount=type=cache,id=dragoman-hub,target=/hub \

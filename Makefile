@@ -2,11 +2,16 @@ PYTHON ?= python3
 CXX := $(if $(filter default,$(origin CXX)),c++,$(CXX))
 # For `make run`: pairs such as "en-es de-en", whose recommended models take the place of the default one.
 PAIRS ?=
+# Where those come from: firefox, which is the default, or huggingface.
+REGISTRY ?=
 MODEL ?= $(if $(strip $(PAIRS)),,google-t5/t5-small)
 DRAGOMAN_MODELS ?= models
 # For `make bench`: English text, one sentence a line, and its translations, each named LANGUAGE.txt or LANGUAGE=FILE.
 SOURCE ?= ../shared/data/ntrex/en.txt
 REFERENCES ?= $(addprefix $(dir $(SOURCE)),de.txt fr.txt ro.txt)
+# For `make bench-firefox`: folders of Mozilla's files, each named after its pair, and a Python that Bergamot runs on.
+FIREFOX_MODELS ?= $(wildcard $(shell ../shared/firefox-models)/*-*)
+PYTHON_3_10 ?= python3.10
 
 BIN := .venv/bin
 # Compiling every module to bytecode would take most of the time. Python compiles those that it imports, and must be
@@ -21,16 +26,18 @@ extras = $(SERVER) $(addprefix .venv/.extra-,$(1))
 
 HAS_BUNDLE := $(shell ls "$(DRAGOMAN_MODELS)/manifest.json" "$(DRAGOMAN_MODELS)"/*/manifest.json 2>/dev/null | head -1)
 MODEL_TO_EXPORT := $(if $(HAS_BUNDLE),,$(MODEL))
+# Firefox's models need no torch.
+EXPORTER := $(if $(MODEL_TO_EXPORT)$(and $(strip $(PAIRS)),$(filter huggingface,$(REGISTRY))),export,$(if $(strip $(PAIRS)),firefox))
 
-.PHONY: run test test-all test-slow test-kernels test-hub lint bench bench-quick install
+.PHONY: run test test-all test-slow test-kernels test-hub lint bench bench-quick bench-firefox install
 .NOTPARALLEL:
 
-run: $(call extras,$(if $(strip $(MODEL_TO_EXPORT) $(PAIRS)),export))
+run: $(call extras,$(EXPORTER))
 ifneq ($(MODEL_TO_EXPORT),)
 	$(BIN)/dragoman-export --model_name "$(MODEL)" --output_dir "$(DRAGOMAN_MODELS)/$(notdir $(MODEL))"
 endif
 ifneq ($(strip $(PAIRS)),)
-	$(BIN)/dragoman-export $(addprefix --pair ,$(PAIRS)) --models "$(DRAGOMAN_MODELS)"
+	$(BIN)/dragoman-export $(addprefix --pair ,$(PAIRS)) $(addprefix --registry ,$(REGISTRY)) --models "$(DRAGOMAN_MODELS)"
 endif
 	exec $(BIN)/dragoman serve --models "$(DRAGOMAN_MODELS)"
 
@@ -69,6 +76,13 @@ bench: $(call extras,export bench)
 
 bench-quick:
 	$(MAKE) bench BENCH_FLAGS="--quick $(BENCH_FLAGS)"
+
+bench-firefox: $(call extras,firefox bench) .bench/bergamot
+	$(BIN)/python -m benchmarks.firefox $(FIREFOX_MODELS) --texts "$(dir $(SOURCE))" --python .bench/bergamot/bin/python $(BENCH_FLAGS)
+
+.bench/bergamot:
+	$(PYTHON_3_10) -m venv $@
+	$@/bin/pip install --quiet --no-deps bergamot==0.4.5 || { rm -r $@; exit 1; }
 
 install: $(call extras,export test test-slow postgres ray lint)
 

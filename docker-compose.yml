@@ -6,9 +6,11 @@ services:
       args:
         PAIRS:
         MODELS:
+        REGISTRY:
         PRECISION:
         EXPORT_FLAGS:
         BASE_IMAGE:
+        DRAGOMAN_FIREFOX_REGISTRY:
         HF_ENDPOINT:
       secrets: [hf_token]
     image: dragoman

@@ -35,6 +35,11 @@ WORKLOADS = {
     "clients": Workload(f"{CLIENTS} clients", "clients", "int8", 10 * CLIENTS),
     "beam": Workload("Beam 4", "bulk", "int8", 200, beam_size=4),
 }
+# Firefox's models are so quick that it takes more sentences to time them.
+FIREFOX_WORKLOADS = {
+    "bulk": Workload("Bulk", "bulk", "int8", 2000),
+    "lone": Workload("One sentence", "lone", "int8", 100),
+}
 
 
 def measure(workload: Workload, translate: Translate, lines: list[str]) -> tuple[float, list[str]]:

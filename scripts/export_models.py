@@ -1,4 +1,7 @@
-"""Fills the image's folder of bundles, from the build arguments PAIRS, MODELS, PRECISION and EXPORT_FLAGS."""
+"""Fills the image's folder of bundles, from the build arguments PAIRS, MODELS, REGISTRY, PRECISION and EXPORT_FLAGS.
+
+With --extra in the place of the folder, it prints the extra that those exports need.
+"""
 
 import argparse
 import os
@@ -25,8 +28,15 @@ def exports(arguments: Mapping[str, str], folder: Path) -> list[list[str]]:
         if models:
             flags = _without_checkpoint_flags(flags)
         wanted = [word for pair in pairs for word in ("--pair", pair)]
+        if registry := arguments.get("REGISTRY"):
+            wanted += ["--registry", registry]
         runs.append([*wanted, "--models", str(folder), *flags])
     return runs
+
+
+def extra(arguments: Mapping[str, str]) -> str:
+    only_pairs = _words(arguments, "PAIRS") and not _words(arguments, "MODELS")
+    return "firefox" if only_pairs and arguments.get("REGISTRY") != "huggingface" else "export"
 
 
 def _words(arguments: Mapping[str, str], name: str) -> list[str]:
@@ -50,6 +60,9 @@ def _without_checkpoint_flags(flags: list[str]) -> list[str]:
 
 
 def main() -> None:
+    if sys.argv[1] == "--extra":
+        print(extra(os.environ))
+        return
     for flags in exports(os.environ, Path(sys.argv[1])):
         print("dragoman-export", shlex.join(flags), flush=True)
         if status := subprocess.call([sys.executable, "-m", "dragoman_export", *flags]):

@@ -1,22 +1,32 @@
-"""The recommended checkpoint for each language pair, as recommended.toml lists them."""
+"""The recommended model for each language pair, in each of the two registries that recommended.toml lists."""
 
 import tomllib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from itertools import product
+from typing import Literal
 
-from dragoman.languages import matches
+from dragoman.languages import canonical, matches
 
-_PIVOT = "en"
+Registry = Literal["firefox", "huggingface"]
+
+PIVOT = "en"
+FIREFOX_PREFIX = "firefox-"  # a Firefox model's name is this and its pair, as Mozilla's registry spells it
+FIREFOX_LICENCE = "MPL-2.0"
+
+# One model reads all of these, in either script.
+_SERBO_CROATIAN = ("bs", "hr", "sr", "sr-Latn")
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The checkpoint to use for one language pair."""
+    """The model to use for one language pair."""
 
     source: str
     target: str
-    checkpoint: str  # a hub id
+    checkpoint: str  # a hub id, or a Firefox model's name
     licence: str
     tag: str = ""  # Marian's target tag, where the checkpoint needs one
 
@@ -26,34 +36,54 @@ class Recommendation:
         return f"{self.source}-{self.target}"
 
 
+class Recommendations:
+    """One registry's. Codes are canonical, and regions are matched as in serving. The first for a pair is kept."""
+
+    def __init__(self, legs: Iterable[Recommendation]) -> None:
+        self._by_source: dict[str, dict[str, Recommendation]] = {}
+        for leg in legs:
+            self._by_source.setdefault(leg.source, {}).setdefault(leg.target, leg)
+
+    def __iter__(self) -> Iterator[Recommendation]:
+        return (leg for by_target in self._by_source.values() for leg in by_target.values())
+
+    def direct(self, source: str, target: str) -> Recommendation | None:
+        for code in matches(source, self._by_source):
+            if found := matches(target, self._by_source[code]):
+                return self._by_source[code][found[0]]
+        return None
+
+    def legs(self, source: str, target: str) -> list[Recommendation]:
+        """Return the legs of a translation: one, two by way of English, or none if there is no way or no need."""
+        if matches(target, [source]):
+            return []
+        if leg := self.direct(source, target):
+            return [leg]
+        first, second = self.direct(source, PIVOT), self.direct(PIVOT, target)
+        return [first, second] if first and second else []
+
+
 @cache
-def recommendations() -> tuple[Recommendation, ...]:
+def recommendations(registry: Registry) -> Recommendations:
+    """Return what a registry was known to have at this release. This needs no network."""
     content = tomllib.loads((resources.files("dragoman") / "recommended.toml").read_text(encoding="utf-8"))
-    return tuple(Recommendation(**row) for row in content["pairs"])
+    if registry == "huggingface":
+        return Recommendations(Recommendation(**row) for row in content["huggingface"])
+    listed = content["firefox"]
+    pairs = [f"{PIVOT}-{code}" for code in listed["from_english"]] + [
+        f"{code}-{PIVOT}" for code in listed["to_english"]
+    ]
+    return firefox_recommendations(pairs)
 
 
-def direct_recommendation(source: str, target: str) -> Recommendation | None:
-    """Return the recommendation that serves two canonical codes directly. Regions are matched as in serving."""
-    table = _by_source()
-    for code in matches(source, table):
-        if found := matches(target, table[code]):
-            return table[code][found[0]]
-    return None
-
-
-def recommendations_for(source: str, target: str) -> list[Recommendation]:
-    """Return the legs of a translation: one, two by way of English, or none if there is no way or no need."""
-    if matches(target, [source]):
-        return []
-    if leg := direct_recommendation(source, target):
-        return [leg]
-    first, second = direct_recommendation(source, _PIVOT), direct_recommendation(_PIVOT, target)
-    return [first, second] if first and second else []
-
-
-@cache
-def _by_source() -> dict[str, dict[str, Recommendation]]:
-    table: dict[str, dict[str, Recommendation]] = {}
-    for leg in recommendations():
-        table.setdefault(leg.source, {})[leg.target] = leg
-    return table
+def firefox_recommendations(pairs: Iterable[str]) -> Recommendations:
+    """Read pairs as Mozilla's registry spells them, such as `en-zh_hant` and `hbs-en`."""
+    found = []
+    for pair in pairs:
+        source, _, target = pair.partition("-")
+        sources = _SERBO_CROATIAN if source == "hbs" else [canonical(source)]
+        for ours in product(sources, [canonical(target)]):
+            if ours[0] and ours[1]:
+                found.append(Recommendation(ours[0], ours[1], FIREFOX_PREFIX + pair, FIREFOX_LICENCE))
+    # A language's own model goes before that of its group, and `nb` before `no`, which has the same files.
+    return Recommendations(sorted(found, key=lambda leg: (leg.pair, leg.checkpoint != FIREFOX_PREFIX + leg.pair)))

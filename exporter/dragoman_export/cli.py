@@ -5,20 +5,19 @@ import atexit
 import gc
 import os
 import signal
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from dragoman.bundle.files import Bundle
 from dragoman.console import Parser, run_command
-from dragoman.errors import DragomanError
-from dragoman.recommended import Recommendation, recommendations
-from dragoman_export.errors import ExportError
+from dragoman.recommended import Registry, recommendations
+from dragoman_export.by_pair import PairExport
 from dragoman_export.pairs import parse_pairs
-from dragoman_export.progress import say, stage
-from dragoman_export.recommended import BundleSpec, existing_bundles, find_or_specify, legs_by_checkpoint
+from dragoman_export.recommended import (
+    BundleSpec,
+)
+from dragoman_export.sources.loaders import Load, loader_for
 
 _PROGRAM = "dragoman-export"
 
@@ -26,7 +25,7 @@ _PROGRAM = "dragoman-export"
 def _parser() -> Parser:
     parser = Parser(
         prog=_PROGRAM,
-        description="Turn Hugging Face translation models into verified bundles. "
+        description="Turn translation models into verified bundles. "
         "Name a --pair for its recommended model, or give --model_name and --output_dir for any other.",
     )
 
@@ -35,8 +34,9 @@ def _parser() -> Parser:
 
     flag("--pair", "a pair to serve, such as en-de; repeatable", action="append", default=[])
     flag("--models", "where recommended models go (default: DRAGOMAN_MODELS, or models)", type=Path, metavar="DIR")
+    flag("--registry", "where recommended models come from (default: firefox)", choices=get_args(Registry))
     flag("--list", "show the recommended models and their licences", action="store_true")
-    flag("--model_name", "a hub id or a checkpoint folder", metavar="NAME")
+    flag("--model_name", "a hub id, or a folder with a checkpoint or a Firefox model", metavar="NAME")
     flag("--output_dir", "the bundle to write", type=Path, metavar="DIR")
     flag("--revision", "the hub commit, branch or tag to download")
     flag("--precision", "int8 (the default) is fastest; fp32 is exact", choices=["int8", "fp32"])
@@ -58,6 +58,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     elif arguments.model_name is not None:
         if arguments.models or not arguments.output_dir:
             parser.error("--model_name needs --output_dir, the bundle to write, and takes no --models")
+        if arguments.registry:
+            parser.error("--registry says where --pair alone finds its model, and doesn't go with --model_name")
     elif not arguments.pair:
         parser.error("give --pair for a recommended model, or --model_name and --output_dir")
     else:
@@ -68,8 +70,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def _list() -> None:
-    rows = [(leg.pair, leg.checkpoint, leg.licence, leg.tag) for leg in recommendations()]
+def _list(registry: Registry) -> None:
+    rows = [(leg.pair, leg.checkpoint, leg.licence, leg.tag) for leg in recommendations(registry)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
@@ -84,51 +86,24 @@ def _export_named(arguments: argparse.Namespace) -> None:
         portable=arguments.portable,
         replace=arguments.force,
     )
-    _export(spec, arguments)
+    _export(spec, loader_for(spec.checkpoint), arguments)
 
 
 def _export_recommended(arguments: argparse.Namespace) -> None:
-    models = arguments.models or Path(os.environ.get("DRAGOMAN_MODELS") or "models")
-    wanted = legs_by_checkpoint(parse_pairs(arguments.pair, []))
-    bundles = existing_bundles(models)
-    failed = []
-    for legs in wanted.values():
-        try:
-            _provide(legs, models, bundles, arguments)
-        except (DragomanError, OSError) as error:
-            print(f"{_PROGRAM}: {_names(legs)}: {error}", file=sys.stderr, flush=True)
-            failed += legs
-    if failed:
-        raise ExportError(f"{_names(failed)} could not be exported")
+    PairExport(
+        models=arguments.models or Path(os.environ.get("DRAGOMAN_MODELS") or "models"),
+        registry=arguments.registry,
+        precision=arguments.precision,
+        portable=arguments.portable,
+        force=arguments.force,
+        export=partial(_export, arguments=arguments),
+    ).run(parse_pairs(arguments.pair, []))
 
 
-def _provide(legs: list[Recommendation], models: Path, bundles: list[Bundle], arguments: argparse.Namespace) -> None:
-    found = find_or_specify(
-        legs, models, bundles, precision=arguments.precision, portable=arguments.portable, force=arguments.force
-    )
-    if isinstance(found, Bundle):
-        say(f"{_names(legs)}: already in {found.folder}")
-    else:
-        say(f"{_names(legs)}: exporting {found.checkpoint} to {found.folder}")
-        _export(found, arguments)
-
-
-def _names(legs: Sequence[Recommendation]) -> str:
-    return ", ".join(leg.pair for leg in legs)
-
-
-def _export(spec: BundleSpec, arguments: argparse.Namespace) -> None:
-    # torch's threads spin while they wait for each other. With the default count, an export on a machine that has other
-    # work to do takes several times as long.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    # These are imported late, since they take seconds to load and an installation that only serves lacks them.
-    try:
-        with stage("Importing ONNX, torch and Transformers"):
-            from dragoman_export.export import ExportOptions, export
-            from dragoman_export.graph.portable import DEFAULT_OPSET
-            from dragoman_export.sources.huggingface.model import load_source_model
-    except ModuleNotFoundError as error:
-        raise ExportError(f"exporting needs {error.name}; install Dragoman with its [export] extra") from error
+def _export(spec: BundleSpec, load: Load, arguments: argparse.Namespace) -> None:
+    # These need ONNX, which an installation that only serves lacks. The loader has checked for it.
+    from dragoman_export.export import ExportOptions, export
+    from dragoman_export.graph.portable import DEFAULT_OPSET
 
     portable_opset = arguments.opset_version
     if spec.portable and portable_opset is None:
@@ -141,12 +116,12 @@ def _export(spec: BundleSpec, arguments: argparse.Namespace) -> None:
         force=spec.replace,
         portable_opset=portable_opset,
     )
-    export(partial(load_source_model, spec.checkpoint, spec.revision, spec.pairs), options)
+    export(partial(load, spec.checkpoint, spec.revision, spec.pairs), options)
 
 
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.list:
-        _list()
+        _list(arguments.registry or "firefox")
     elif arguments.model_name is not None:
         _export_named(arguments)
     else:

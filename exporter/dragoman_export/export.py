@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dragoman.bundle.manifest import PORTABLE_FOLDER, Manifest, Pair, Precision, Verification
+from dragoman.bundle.manifest import (
+    NOTICE_FILE,
+    PORTABLE_FOLDER,
+    Manifest,
+    Pair,
+    Precision,
+    Verification,
+    format_version_for,
+)
 from dragoman.engine import runtime
 from dragoman_export.calibration.activations import calibrate
 from dragoman_export.calibration.alignment import alignment_layer
@@ -14,6 +22,7 @@ from dragoman_export.errors import ExportError
 from dragoman_export.fusing import FusedExport
 from dragoman_export.graph.portable import check_opset
 from dragoman_export.graph.stock import cache_precision, write_stock_graphs
+from dragoman_export.network.description import Alignment
 from dragoman_export.network.heads import pad_heads
 from dragoman_export.pairs import check_distinct, language_name
 from dragoman_export.progress import say, stage
@@ -22,7 +31,7 @@ from dragoman_export.samples import Sample, make_samples
 from dragoman_export.source_model import SourceModel
 from dragoman_export.staging import check_destination, staged, write_manifest
 from dragoman_export.target_language import check_target_language
-from dragoman_export.verification import GOOD_DIVERGENCE, Expected, Report, verify
+from dragoman_export.verification import Expected, Report, verify
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,8 @@ def export(load: Callable[[], SourceModel], options: ExportOptions) -> None:
     if options.portable_opset is not None:
         check_opset(options.portable_opset)
     model = load()
+    if options.portable_opset is not None and model.write_portable is None:
+        raise ExportError("portable graphs are written only for Hugging Face checkpoints; leave out --portable")
     say(_licence_line(model.source.licence))
     for note in model.notes:
         say(f"Note: {note}")
@@ -53,12 +64,16 @@ def export(load: Callable[[], SourceModel], options: ExportOptions) -> None:
 
 def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> None:
     network, reference = pad_heads(model.network), model.reference
+    tokenizer = model.write_tokenizer(folder)
+    if model.notice:
+        (folder / NOTICE_FILE).write_text(model.notice, encoding="utf-8")
     describe_bundle = partial(
         Manifest,
+        format_version=format_version_for(network.architecture, tokenizer),
         source=model.source,
         precision=options.precision,
         architecture=network.architecture,
-        tokenizer=model.write_tokenizer(folder),
+        tokenizer=tokenizer,
         tokens=model.tokens,
         beam_rules=model.beam_rules,
         pairs=tuple(model.pairs),
@@ -66,7 +81,7 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
         onnxruntime_version=runtime.VERSION,
         verification=Verification(status="skipped"),
     )
-    if opset := options.portable_opset:
+    if model.write_portable and (opset := options.portable_opset):
         with stage(f"Writing the portable graphs: opset {opset}"):
             difference = model.write_portable(folder / PORTABLE_FOLDER, opset, check=not options.skip_test)
         if not options.skip_test:
@@ -75,7 +90,8 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
     extra = () if options.skip_test else options.test_sentences
     samples, traces, calibration_samples = make_samples(model, extra, calibration=options.precision == "int8")
     # The layer is chosen on the built-in samples alone, so that no flag about testing changes the graphs.
-    layer = alignment_layer(samples[len(extra) :], traces[len(extra) :])
+    alignment = model.alignment or Alignment(alignment_layer(samples[len(extra) :], traces[len(extra) :]))
+    describe_bundle = partial(describe_bundle, alignment_layer=alignment.layer, alignment_head=alignment.head)
     expected = None if options.skip_test else Expected(reference, samples, traces)
     del traces  # their logits are large, and only verification needs them
     calibration = calibrate(model, network, calibration_samples) if options.precision == "int8" else None
@@ -83,14 +99,14 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
     report = None
     for title, recipe in _recipes(calibration):
         with stage(f"Writing the graphs: {title}"):
-            write_stock_graphs(network, recipe, layer, folder)
-            manifest = describe_bundle(alignment_layer=layer, cache_precision=cache_precision(recipe), files={})
+            write_stock_graphs(network, recipe, alignment, folder)
+            manifest = describe_bundle(cache_precision=cache_precision(recipe), files={})
             write_manifest(manifest, folder)
         if not expected:
             break
         report = verify(folder, expected, "stock")
         say(f"Verifying: {report.summary}")
-        if report.measures.get("divergence", 0) <= GOOD_DIVERGENCE:
+        if report.is_good:
             break
     if report and not report.problem:
         passed = Verification(status="passed", measures=report.measures)

@@ -11,11 +11,11 @@ from dragoman.engine.backends.kernels import machine_obstacle
 from dragoman_export.calibration.shortlist import find_screen, screen_obstacle
 from dragoman_export.graph.fused import write_fused_graphs
 from dragoman_export.graph.fused_layers import Screen
-from dragoman_export.network.description import Network
+from dragoman_export.network.description import Alignment, Network
 from dragoman_export.progress import say, stage
 from dragoman_export.quantisation import Calibration, Recipe
 from dragoman_export.staging import write_manifest
-from dragoman_export.verification import GOOD_DIVERGENCE, Expected, Report, verify
+from dragoman_export.verification import Expected, Report, verify
 
 # The stock graphs can keep more layers in fp32 than the fused ones. Since the fused ones serve by default, they are
 # left out if they diverge more than this many times as much.
@@ -49,12 +49,12 @@ class FusedExport:
             return None
 
         report = self._verify(expected)
-        if not report.measures["divergence"] <= GOOD_DIVERGENCE:  # true for NaN too
+        if not report.is_good:
             title = "Writing the fused graphs, with 16-bit inputs to the feed-forward output layers"
             self._write(title, replace(recipe, high_precision=True), screen, fused)
             report = self._verify(expected)
-        allowed = max(GOOD_DIVERGENCE, _TIMES_STOCK_DIVERGENCE * self.manifest.verification.measures["divergence"])
-        if report.problem or report.measures["divergence"] > allowed:
+        allowed = _TIMES_STOCK_DIVERGENCE * self.manifest.verification.measures["divergence"]
+        if report.problem or (not report.is_good and report.measures["divergence"] > allowed):
             say("Note: the fused graphs are not faithful enough, so the bundle gets the slower, stock ones alone")
             shutil.rmtree(self.folder / FUSED_FOLDER)
             write_manifest(self.manifest, self.folder)
@@ -74,9 +74,8 @@ class FusedExport:
 
     def _write(self, title: str, recipe: Recipe, screen: Screen | None, fused: FusedGraphs) -> None:
         with stage(title):
-            write_fused_graphs(
-                self.network, self.folder, recipe=recipe, screen=screen, alignment_layer=self.manifest.alignment_layer
-            )
+            alignment = Alignment(self.manifest.alignment_layer, self.manifest.alignment_head)
+            write_fused_graphs(self.network, self.folder, recipe=recipe, screen=screen, alignment=alignment)
             self._record(fused)
 
     def _record(self, fused: FusedGraphs) -> None:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -26,13 +26,18 @@ def say(line: str) -> None:
     print(line, flush=True)
 
 
-@contextmanager
-def stage(title: str, total: int | None = None) -> Iterator[Advance]:
-    """Name the work in progress. A thread repeats the name, so that one long call into a library isn't silent either.
-
-    Once the stage has ended, the function that it yields raises CancelledError, which stops workers after Ctrl-C.
-    """
+def stage(title: str, total: int | None = None) -> AbstractContextManager[Advance]:
+    """Name the work that begins, and show its progress."""
     say(title)
+    return progress(title, total)
+
+
+@contextmanager
+def progress(title: str, total: int | None) -> Iterator[Advance]:
+    """Have a thread repeat the work's name, so that one long call into a library isn't silent either.
+
+    Once the work has ended, the function that this yields raises CancelledError, which stops workers after Ctrl-C.
+    """
     amounts: list[int] = []  # appending needs no lock
     ended = threading.Event()
 

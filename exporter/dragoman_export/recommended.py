@@ -1,10 +1,10 @@
-"""Works out which bundles a folder needs in order to serve some pairs with the recommended checkpoints.
+"""Works out which bundles a folder needs in order to serve some pairs with the recommended models.
 
 A bundle serves only the pairs that were asked for. With all that its checkpoint knows, M2M100 would compete with the
 other bundles for their pairs. Nothing here needs torch or the network, so a run with nothing to export is quick.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,13 @@ from typing import NoReturn
 from dragoman.bundle.files import Bundle, open_bundle
 from dragoman.bundle.manifest import MANIFEST_FILE, PORTABLE_FOLDER, Precision
 from dragoman.errors import BundleError
-from dragoman.recommended import Recommendation, direct_recommendation, recommendations_for
+from dragoman.languages import matches
+from dragoman.recommended import PIVOT, Recommendation, Recommendations, Registry, recommendations
 from dragoman_export.errors import ExportError
 from dragoman_export.pairs import PairOption
+
+# Bare `make run` serves it. It is the one model that gives way, unasked, to a pair's Firefox model.
+_DEMONSTRATION = "google-t5/t5-small"
 
 
 @dataclass(frozen=True)
@@ -31,24 +35,63 @@ class BundleSpec:
     replace: bool
 
 
-def legs_by_checkpoint(pairs: Sequence[PairOption]) -> dict[str, list[Recommendation]]:
+def legs_by_checkpoint(pairs: Sequence[PairOption], registry: Recommendations) -> dict[str, list[Recommendation]]:
     """Return the recommendations that the pairs need, each once, grouped by checkpoint."""
     unknown = []
     grouped: dict[str, list[Recommendation]] = {}
     for pair in pairs:
-        legs = recommendations_for(pair.source, pair.target)
+        legs = registry.legs(pair.source, pair.target)
         if not legs:
-            unknown.append(f"{pair.source}-{pair.target}")
+            unknown.append(pair)
         for leg in legs:
             group = grouped.setdefault(leg.checkpoint, [])
             if leg not in group:
                 group.append(leg)
     if unknown:
         raise ExportError(
-            f"no checkpoint is recommended for {', '.join(unknown)}; --list shows the pairs that have one, "
-            "and --model_name exports any other model"
+            f"no model is recommended for {pair_names(unknown)}; {_elsewhere(unknown, registry)}"
+            "--list shows the pairs that have one, and --model_name exports any other model"
         )
     return grouped
+
+
+def _elsewhere(pairs: Sequence[PairOption], tried: Recommendations) -> str:
+    name: Registry = "firefox" if tried is recommendations("huggingface") else "huggingface"
+    found = [pair for pair in pairs if recommendations(name).legs(pair.source, pair.target)]
+    return f"--registry {name} has {pair_names(found)}, " if found else ""
+
+
+def pair_names(pairs: Iterable[PairOption | Recommendation]) -> str:
+    return ", ".join(f"{pair.source}-{pair.target}" for pair in pairs)
+
+
+def through_english(pair: PairOption) -> list[PairOption]:
+    """Return the legs of a pair. One that needs no translating stays as it is, to be refused by its name."""
+    if matches(pair.source, [PIVOT]) or matches(pair.target, [PIVOT, pair.source]):
+        return [pair]
+    return [PairOption(pair.source, PIVOT), PairOption(PIVOT, pair.target)]
+
+
+def serving(pair: PairOption | Recommendation, bundles: Sequence[Bundle]) -> list[Bundle]:
+    """Return the bundles that translate a pair by themselves, in the order in which a server prefers them."""
+
+    def serves(bundle: Bundle) -> bool:
+        pairs = bundle.manifest.pairs
+        return any(matches(pair.source, [one.source]) and matches(pair.target, [one.target]) for one in pairs)
+
+    return sorted(filter(serves, bundles), key=lambda bundle: (len(bundle.manifest.pairs), bundle.name))
+
+
+def incumbent(pair: PairOption | Recommendation, bundles: Sequence[Bundle]) -> Bundle | None:
+    """Return the bundle that has a pair already. A Firefox model beside it could take the pair over unnoticed."""
+    return next((bundle for bundle in serving(pair, bundles) if bundle.manifest.source.name != _DEMONSTRATION), None)
+
+
+def check_as_asked(bundle: Bundle, *, precision: Precision | None, portable: bool) -> None:
+    if precision and precision != bundle.manifest.precision:
+        raise ExportError(f"{bundle.folder} is in {bundle.manifest.precision}; add --force to export it in {precision}")
+    if portable and not (bundle.folder / PORTABLE_FOLDER).exists():
+        raise ExportError(f"{bundle.folder} has no portable graphs; add --force to export it with them")
 
 
 def existing_bundles(models: Path) -> list[Bundle]:
@@ -65,6 +108,7 @@ def existing_bundles(models: Path) -> list[Bundle]:
 
 def find_or_specify(
     legs: Sequence[Recommendation],
+    registry: Recommendations,
     models: Path,
     bundles: Sequence[Bundle],
     *,
@@ -89,15 +133,12 @@ def find_or_specify(
             replace=force,
         )
 
-    bundle = min(candidates, key=lambda bundle: len(_missing(legs, bundle)))
-    manifest, missing = bundle.manifest, _missing(legs, bundle)
+    bundle = min(candidates, key=lambda bundle: len(_missing(legs, registry, bundle)))
+    manifest, missing = bundle.manifest, _missing(legs, registry, bundle)
     was_portable = (bundle.folder / PORTABLE_FOLDER).exists()
     if not force:
-        if precision and precision != manifest.precision:
-            raise ExportError(f"{bundle.folder} is in {manifest.precision}; add --force to export it in {precision}")
+        check_as_asked(bundle, precision=precision, portable=portable and not missing)
         if not missing:
-            if portable and not was_portable:
-                raise ExportError(f"{bundle.folder} has no portable graphs; add --force to export it with them")
             return bundle
     pairs = [PairOption(leg.source, leg.target) for leg in missing]
     pairs += [PairOption(pair.source, pair.target) for pair in manifest.pairs]
@@ -105,7 +146,7 @@ def find_or_specify(
         checkpoint=checkpoint,
         folder=bundle.folder,
         pairs=pairs,
-        # Adding a pair must not change the translations of the others, nor download anything again.
+        # Adding a pair must not change the translations of the others.
         revision=None if force else manifest.source.revision,
         precision=precision or manifest.precision,
         portable=portable or was_portable,
@@ -121,7 +162,7 @@ def _refuse_to_replace(folder: Path) -> NoReturn:
     raise ExportError(f"{folder} was made from {other}; rename it, or add --force")
 
 
-def _missing(legs: Sequence[Recommendation], bundle: Bundle) -> list[Recommendation]:
+def _missing(legs: Sequence[Recommendation], registry: Recommendations, bundle: Bundle) -> list[Recommendation]:
     # Recommendations are compared, not codes: a bundle's zh-Hans serves the recommended zh, but its pt is not pt-BR.
-    served = {direct_recommendation(pair.source, pair.target) for pair in bundle.manifest.pairs}
+    served = {registry.direct(pair.source, pair.target) for pair in bundle.manifest.pairs}
     return [leg for leg in legs if leg not in served]

@@ -1,10 +1,10 @@
 """The inputs that an export calibrates and verifies on, and the reference's translations of them."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
-from itertools import cycle
+from itertools import accumulate, cycle, islice
 from typing import Literal
 
 from dragoman.bundle.manifest import Pair
@@ -16,6 +16,7 @@ from dragoman_export.source_model import Reference, SourceModel, Trace
 _MAX_SENTENCES = 24
 _RANDOM_LENGTHS = (1, 3, 7, 12, 19, 30, 47, 150)  # the last goes past the reach of T5's position buckets
 _OUTPUT_TOKENS = 48
+_PHRASE_LENGTHS = (4, 15)
 
 Purpose = Literal["verification", "calibration"]
 
@@ -54,6 +55,19 @@ def built_in_sentences(name: str) -> list[str]:
     return file.read_text(encoding="utf-8").splitlines() if file.is_file() else []
 
 
+def made_up_phrases(
+    pairs: Sequence[Pair], pieces: Sequence[int], rng: random.Random, lengths: tuple[int, int] = _PHRASE_LENGTHS
+) -> Iterator[tuple[Pair, list[int]]]:
+    """Yield strings of a vocabulary's ordinary `pieces` without end, each for one of `pairs`.
+
+    They stand in for text in any language. They follow Zipf's law over the ids, which is realistic since vocabularies
+    list frequent pieces first.
+    """
+    cumulative = list(accumulate(1 / (rank + 10) for rank in range(len(pieces))))
+    while True:
+        yield rng.choice(pairs), rng.choices(pieces, cum_weights=cumulative, k=rng.randint(*lengths))
+
+
 def _test_sample(model: SourceModel, text: str) -> Sample:
     pair, limit = model.pairs[0], model.network.architecture.encoder.max_tokens
     ids = model.reference.source_ids(text, pair)
@@ -63,7 +77,7 @@ def _test_sample(model: SourceModel, text: str) -> Sample:
 
 
 def _built_in_samples(model: SourceModel, purpose: Purpose) -> list[Sample]:
-    """Return the built-in sentences that fit the model, and then sequences of random tokens."""
+    """Return the built-in sentences that fit the model, phrases to make up their number, and random tokens."""
     reference, limit = model.reference, model.network.architecture.encoder.max_tokens
     rng = random.Random(purpose)
     samples = [
@@ -71,11 +85,11 @@ def _built_in_samples(model: SourceModel, purpose: Purpose) -> list[Sample]:
         for pair, text in _sentences(model.pairs, purpose, rng)
         if len(ids := reference.source_ids(text, pair)) <= limit
     ]
-    for length in _RANDOM_LENGTHS:
-        pair = rng.choice(model.pairs)
+    drawn = list(islice(made_up_phrases(model.pairs, reference.ordinary_ids, rng), _MAX_SENTENCES - len(samples)))
+    drawn += [(rng.choice(model.pairs), rng.choices(reference.ordinary_ids, k=length)) for length in _RANDOM_LENGTHS]
+    for pair, ids in drawn:
         frame, cut = reference.source_ids("", pair), _text_start(reference, pair)
-        drawn = rng.choices(reference.ordinary_ids, k=min(length, limit - len(frame)))
-        samples.append(_sample(model, pair, None, frame[:cut] + drawn + frame[cut:]))
+        samples.append(_sample(model, pair, None, frame[:cut] + ids[: limit - len(frame)] + frame[cut:]))
     return samples
 
 

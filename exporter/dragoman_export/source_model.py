@@ -7,7 +7,7 @@ from typing import Protocol
 
 from dragoman.bundle.manifest import BeamRules, Pair, Source, TokenizerKind, Tokens
 from dragoman.engine.task import Task
-from dragoman_export.network.description import Array, Linear, Network, Norm
+from dragoman_export.network.description import Alignment, Array, Linear, Network, Norm
 
 
 @dataclass(frozen=True)
@@ -76,5 +76,7 @@ class SourceModel:
     beam_rules: BeamRules
     reference: Reference
     write_tokenizer: Callable[[Path], TokenizerKind]  # takes the bundle's folder
-    write_portable: PortableWriter
+    write_portable: PortableWriter | None = None
+    alignment: Alignment | None = None  # where the model was trained to show it; otherwise the export picks a layer
+    notice: str | None = None  # what the licence asks a copy of the weights to carry
     notes: Sequence[str] = ()  # tell the user where the model differs from what its files say

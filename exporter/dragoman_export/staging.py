@@ -15,6 +15,7 @@ from dragoman.bundle.manifest import (
     FUSED_FOLDER,
     FUSED_WEIGHTS_FILE,
     MANIFEST_FILE,
+    NOTICE_FILE,
     PIECES_FILE,
     PORTABLE_FOLDER,
     SOURCE_MODEL_FILE,
@@ -27,7 +28,7 @@ from dragoman_export.errors import ExportError
 
 # A bundle's files are recognised by name, since a bundle that is being replaced may have a damaged manifest.
 _BUNDLE_FILES = {
-    *(MANIFEST_FILE, ENCODER_FILE, DECODER_FILE, WEIGHTS_FILE),
+    *(MANIFEST_FILE, ENCODER_FILE, DECODER_FILE, WEIGHTS_FILE, NOTICE_FILE),
     *(TOKENIZER_FILE, PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE),
     *(FUSED_FOLDER, FUSED_ENCODER_FILE, FUSED_DECODER_FILE, FUSED_WEIGHTS_FILE),
     PORTABLE_FOLDER,

@@ -24,7 +24,8 @@ from dragoman_export.source_model import Reference, Trace
 MAX_LOGIT_ERROR = 1e-3
 # The limit in int8, on the mean Kullback-Leibler divergence from fp32's next-token distribution, in nats.
 MAX_DIVERGENCE = 0.1
-# A recipe that diverges less than this is kept. Above it, the slower, high-precision one is tried.
+# A recipe that diverges less than this on sentences is kept. Above it, the slower, high-precision one is tried. Random
+# tokens don't count here: a model is unsure of them, and diverges ten times as much as on any text.
 GOOD_DIVERGENCE = 0.02
 
 _ROWS = 8
@@ -46,6 +47,12 @@ class Report:
     problem: str | None
     translations: list[tuple[str, str]]  # the reference's and the bundle's, for each sample
 
+    @property
+    def is_good(self) -> bool:
+        """Whether a more precise recipe would gain too little to be worth its time. False for NaN."""
+        divergence = self.measures.get("divergence", 0)
+        return divergence <= MAX_DIVERGENCE and self.measures.get("sentence_divergence", divergence) <= GOOD_DIVERGENCE
+
 
 class _Comparison(NamedTuple):
     """The bundle's logits against the reference's. Each array has a value for each output token."""
@@ -54,6 +61,7 @@ class _Comparison(NamedTuple):
     sizes: Array  # the reference's largest logit, in magnitude
     divergences: Array
     agreements: NDArray[np.bool_]  # whether the two have the same best token
+    in_sentences: NDArray[np.bool_]  # whether the source is text, and not drawn from the vocabulary
 
 
 def verify(folder: Path, expected: Expected, kernels: Kernels) -> Report:
@@ -83,6 +91,8 @@ def verify(folder: Path, expected: Expected, kernels: Kernels) -> Report:
     else:
         divergence, agreement = float(found.divergences.mean()), float(found.agreements.mean())
         measures |= {"divergence": divergence, "next_token_agreement": agreement}
+        if found.in_sentences.any():
+            measures["sentence_divergence"] = float(found.divergences[found.in_sentences].mean())
         summary += (
             f"same next token at {agreement:.1%} of steps; "
             f"divergence from fp32 {divergence:.4f} nats a token (limit {MAX_DIVERGENCE})"
@@ -107,7 +117,7 @@ def _content(sample: Sample, model: Model) -> list[int]:
 
 def _reference_text(model: Model, reference: Reference, ids: list[int]) -> str:
     # Spare embedding rows and M2M100's language tokens are not text, though some tokenizers spell them out.
-    return reference.target_text([token for token in ids if model.tokenizer.piece(token)])
+    return reference.target_text([token for token in ids if model.tokenizer.is_text(token)])
 
 
 def _tokenizer_problem(model: Model, reference: Reference, samples: Sequence[Sample]) -> str | None:
@@ -134,13 +144,14 @@ def _compare_batch(model: Model, batch: Sequence[tuple[Sample, Trace]], advance:
     for position in range(len(samples[0].output)):
         tokens = [sample.output[position] for sample in samples if position < len(sample.output)]
         expected = np.stack([trace.logits[position] for trace in traces[: len(tokens)]])
-        comparisons.append(_compare(expected, state.step_logits(sessions.decoder, len(tokens))))
+        found = state.step_logits(sessions.decoder, len(tokens))
+        comparisons.append(_compare(expected, found, samples[: len(tokens)]))
         state.tokens[: len(tokens)] = tokens
         advance(len(tokens))
     return comparisons
 
 
-def _compare(expected: Array, found: Array) -> _Comparison:
+def _compare(expected: Array, found: Array, samples: Sequence[Sample]) -> _Comparison:
     """Compare two arrays of logits, each [rows, vocabulary]."""
     reference, ours = _log_softmax(expected), _log_softmax(found)
     return _Comparison(
@@ -148,6 +159,7 @@ def _compare(expected: Array, found: Array) -> _Comparison:
         sizes=np.abs(expected).max(axis=1),
         divergences=(np.exp(reference) * (reference - ours)).sum(axis=1),
         agreements=found.argmax(axis=1) == expected.argmax(axis=1),
+        in_sentences=np.array([sample.text is not None for sample in samples]),
     )
 
 

@@ -106,9 +106,12 @@ struct Row {
     const float* bias = nullptr;  // the first head's, for the first key
     Size bias_stride = 0;
     float* probabilities = nullptr;  // if wanted: each head's are added to it. It has room for whole vectors
+    Size only_head = -1;             // or this head's alone
 
     void attend(const Heads& heads, const Entries& entries, Size row) const {
-        // With the usual size known, the compiler unrolls the inner loops.
+        // With the usual sizes known, the compiler unrolls the inner loops.
+        if (heads.size == 32) return attend_with_size<32>(heads, entries, row);
+        if (heads.size == 48) return attend_with_size<48>(heads, entries, row);
         if (heads.size == 64) return attend_with_size<64>(heads, entries, row);
         attend_with_size<0>(heads, entries, row);
     }
@@ -152,13 +155,15 @@ struct Row {
 
         for (Size head = 0; head < heads.count; ++head) {
             const Values values{tokens, length, heads.features, weights + head * padded, splat(1 / totals[head])};
-            for (Size token = 0; probabilities && token < length; token += kLanes) {
+            const bool wanted = probabilities && (only_head < 0 || only_head == head);
+            for (Size token = 0; wanted && token < length; token += kLanes) {
                 store(probabilities + token,
                       fma(load(values.weights + token), values.inverse, load(probabilities + token)));
             }
+            constexpr int kVectors = kSize ? kSize / kLanes : 4;
             Size i = 0;
-            for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
-                mix<4>(values, head * size + i, kLanes, ahead);
+            for (; i + kVectors * kLanes <= size; i += kVectors * kLanes) {
+                mix<kVectors>(values, head * size + i, kLanes, ahead);
             }
             for (; i < size; i += kLanes) {
                 mix<1>(values, head * size + i, size - i, ahead);
@@ -251,7 +256,8 @@ private:
     Size layer_;
 };
 
-// Attends over each row's source. Given `ranges`, it also finds the position in each that the heads look at most.
+// Attends over each row's source. Given `ranges`, it also finds the position in each that the heads look at most,
+// or that one does, if the attribute alignment_head names it.
 class CrossAttention {
 public:
     static constexpr const char* kName = "CrossAttention";
@@ -269,7 +275,11 @@ public:
     };
 
     explicit CrossAttention(const Attributes& attributes)
-        : heads_(attributes), layer_(attributes.integer("layer", 0)) {}
+        : heads_(attributes),
+          layer_(attributes.integer("layer", 0)),
+          alignment_head_(attributes.integer("alignment_head", -1)) {
+        require(alignment_head_ >= -1 && alignment_head_ < heads_.count, "alignment_head is not one of the heads");
+    }
 
     void compute(const Call& call) const {
         const Size features = heads_.features;
@@ -292,6 +302,7 @@ public:
             if (!ranges) return row.attend(heads_, entries, index);
             std::vector<float> probabilities(round_up(entries.length(index), kLanes));
             row.probabilities = probabilities.data();
+            row.only_head = alignment_head_;
             row.attend(heads_, entries, index);
             const auto first = probabilities.begin();
             origins[index] = std::max_element(first + ranges[2 * index], first + ranges[2 * index + 1]) - first;
@@ -300,7 +311,7 @@ public:
 
 private:
     Heads heads_;
-    Size layer_;
+    Size layer_, alignment_head_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ const ort::CustomOp* encoder_attention_op();
 const ort::CustomOp* linear_op();
 const ort::CustomOp* linear_to_bytes_op();
 const ort::CustomOp* norm_op();
+const ort::CustomOp* recurrence_op();
 const ort::CustomOp* self_attention_op();
 
 }  // namespace dragoman

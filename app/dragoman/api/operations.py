@@ -23,6 +23,7 @@ class LanguagePair(BaseModel):
 class ModelInfo(BaseModel):
     name: str
     source: str
+    source_url: str | None
     licence: str | None
     precision: str
     loaded: bool = Field(description="Whether it is in memory now. The others are loaded when they are used.")
@@ -58,6 +59,7 @@ async def models(request: Request) -> list[ModelInfo]:
         ModelInfo(
             name=model.name,
             source=model.manifest.source.name,
+            source_url=model.manifest.source.url,
             licence=model.manifest.source.licence,
             precision=model.manifest.precision,
             loaded=model.in_memory is not None,

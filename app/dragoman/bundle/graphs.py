@@ -26,8 +26,13 @@ def cache_names(side: str, layers: int) -> list[str]:
     return [f"{side}.{layer}.{kind}" for layer in range(layers) for kind in ("keys", "values")]
 
 
+def cell_names(architecture: Architecture) -> list[str]:
+    """Name the states of a recurrent decoder's layers, each [rows, width]. Other decoders have none."""
+    return [f"cell.{layer}" for layer in range(architecture.decoder.layers)] if architecture.recurrent else []
+
+
 def updated(name: str) -> str:
-    """Name the output that is bound to the same buffer as the cache input `name`."""
+    """Name the output that is bound to the same buffer as the input `name`."""
     return f"{name}.updated"
 
 
@@ -45,18 +50,21 @@ def encoder_interface(architecture: Architecture, cache_precision: Precision) ->
 def decoder_interface(architecture: Architecture, cache_precision: Precision) -> Interface:
     decoder = architecture.decoder
     cache: Signature = (INT8 if cache_precision == "int8" else FLOAT, (None, decoder.heads, None, decoder.head_size))
-    caches = cache_names("source", decoder.layers) + cache_names("target", decoder.layers)
+    caches = cache_names("source", decoder.layers) + cache_names("target", architecture.self_attention_layers)
+    cells = _cells(architecture)
     return Interface(
         inputs={
             "tokens": (INT64, (None,)),
             "positions": (INT32, (None,)),
             "source_ends": (INT32, (None,)),  # the index of each row's last source token
             **dict.fromkeys(caches, cache),
+            **cells,
         },
         outputs={
             "logits": (FLOAT, (None, decoder.vocabulary)),
             "attention": (FLOAT, (None, architecture.encoder.max_tokens)),  # meaningless past a row's source
             **dict.fromkeys(map(updated, caches), cache),
+            **{updated(name): cell for name, cell in cells.items()},
         },
         metadata=_sizes(decoder),
     )
@@ -70,7 +78,7 @@ def paged_cache_block(architecture: Architecture) -> tuple[int, int, int]:
 
 def paged_cache_outputs(architecture: Architecture) -> list[str]:
     """Name each layer's cache output. A layer appends to the input `cache`, to whose buffer its output is bound."""
-    return [updated(f"cache.{layer}") for layer in range(architecture.decoder.layers)]
+    return [updated(f"cache.{layer}") for layer in range(architecture.self_attention_layers)]
 
 
 def fused_encoder_interface(architecture: Architecture) -> Interface:
@@ -87,12 +95,14 @@ def fused_decoder_interface(architecture: Architecture) -> Interface:
     """Each tensor's first axis is the rows, except that the cache's is its blocks. See the operators in kernels/."""
     encoder, decoder = architecture.encoder, architecture.decoder
     cache: Signature = (INT8, (None, *paged_cache_block(architecture)))
+    cells = _cells(architecture)
+    history = cells or {"target_blocks": (INT32, (None, decoder.max_tokens))}
     return Interface(
         inputs={
             "tokens": (INT64, (None,)),
             "positions": (INT32, (None,)),
-            "target_blocks": (INT32, (None, decoder.max_tokens)),  # the cache's block for each position
-            "source_blocks": (INT32, (None, encoder.max_tokens)),
+            **history,
+            "source_blocks": (INT32, (None, encoder.max_tokens)),  # the cache's block for each position
             "source_lengths": (INT32, (None,)),
             "align_ranges": (INT32, (None, 2)),  # where in the source to look for `origins`
             "counts": (INT32, (None,)),  # how many best tokens to give
@@ -111,9 +121,14 @@ def fused_decoder_interface(architecture: Architecture) -> Interface:
             "origins": (INT32, (None,)),
             "states": (FLOAT, (None, architecture.width)),  # the output layer's input, to which a screen is fitted
             **dict.fromkeys(paged_cache_outputs(architecture), cache),
+            **{updated(name): cell for name, cell in cells.items()},
         },
         metadata=_sizes(decoder),
     )
+
+
+def _cells(architecture: Architecture) -> dict[str, Signature]:
+    return dict.fromkeys(cell_names(architecture), (FLOAT, (None, architecture.width)))
 
 
 def _sizes(shape: StackShape) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the latest. A bundle has the earliest that can describe it: see `format_version_for`
 MANIFEST_FILE = "manifest.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
@@ -14,6 +14,7 @@ TOKENIZER_FILE = "tokenizer.json"
 SOURCE_MODEL_FILE = "source.spm"
 TARGET_MODEL_FILE = "target.spm"
 PIECES_FILE = "pieces.json"
+NOTICE_FILE = "NOTICE.txt"
 
 # Of the operators in kernels/, and the layout of their weights. Graphs of another version give way to the stock ones.
 FUSED_VERSION = 1
@@ -24,7 +25,7 @@ FUSED_WEIGHTS_FILE = f"{FUSED_FOLDER}/{WEIGHTS_FILE}"
 
 Precision = Literal["int8", "fp32"]
 Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]
-TokenizerKind = Literal["tokenizers", "sentencepiece"]
+TokenizerKind = Literal["tokenizers", "sentencepiece", "sentencepiece_ids"]
 
 
 class Record(BaseModel):
@@ -38,6 +39,7 @@ class Source(Record):
     revision: str | None
     licence: str | None
     family: str
+    url: str | None = None  # where the weights were downloaded from, if the name doesn't say
 
 
 class StackShape(Record):
@@ -65,6 +67,13 @@ class Architecture(Record):
     positionless_token: int | None = None  # takes the last row of the position table, which is zeros
     embedding_scale: float = 1.0
     output_scale: float = 1.0
+    recurrent: bool = False  # each decoder layer has an SSRU cell in the place of self-attention
+    blank_start: bool = False  # the decoder's first input is a zero embedding, whatever the start token
+
+    @property
+    def self_attention_layers(self) -> int:
+        """How many of the decoder's layers keep keys and values of the target."""
+        return 0 if self.recurrent else self.decoder.layers
 
 
 class Tokens(Record):
@@ -123,13 +132,19 @@ class FusedGraphs(Record):
     verification: Verification = Verification(status="skipped")
 
 
+def format_version_for(architecture: Architecture, tokenizer: TokenizerKind) -> int:
+    """Return the earliest version that will do, so that as many releases as possible can serve a bundle."""
+    return 2 if architecture.recurrent or tokenizer == "sentencepiece_ids" else 1
+
+
 class Manifest(Record):
-    format_version: int = FORMAT_VERSION
+    format_version: int
     source: Source
     precision: Precision
     cache_precision: Precision
     architecture: Architecture
     alignment_layer: NonNegativeInt  # the decoder layer whose cross-attention the graph puts out
+    alignment_head: NonNegativeInt | None = None  # one head of that layer, or else the mean of all
     tokenizer: TokenizerKind
     tokens: Tokens
     beam_rules: BeamRules

@@ -1,8 +1,9 @@
-"""Text to token ids and back, as Transformers does it, except that text never becomes a special token."""
+"""Text to token ids and back, as the model's own framework does it, except that text never becomes a special token."""
 
+import codecs
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +12,14 @@ import sentencepiece
 import tokenizers
 
 from dragoman.bundle.files import Bundle, damaged
-from dragoman.bundle.manifest import PIECES_FILE, SOURCE_MODEL_FILE, TARGET_MODEL_FILE, TOKENIZER_FILE, Tokens
+from dragoman.bundle.manifest import (
+    PIECES_FILE,
+    SOURCE_MODEL_FILE,
+    TARGET_MODEL_FILE,
+    TOKENIZER_FILE,
+    TokenizerKind,
+    Tokens,
+)
 from dragoman.errors import one_line
 
 
@@ -29,18 +37,26 @@ class Tokenizer(Protocol):
 
     def decode(self, ids: Sequence[int]) -> str: ...
 
-    def piece(self, token: int) -> str:
-        """Return a target token's spelling, with ▁ for a space. It is empty for a spare row of the output layer."""
+    def spellings(self, ids: Sequence[int]) -> list[str]:
+        """Return each target token's spelling, with ▁ for a space. It is empty for a spare row of the output layer."""
+
+    def is_text(self, token: int) -> bool:
+        """Say whether a target token is a piece of text, and not a spare row."""
+        return self.spellings([token]) != [""]
+
+    def spells_in_bytes(self, character: str) -> bool:
+        """Say whether the source vocabulary has no piece for a character, and falls back on its bytes."""
+        return False
 
 
-class PipelineTokenizer:
+class PipelineTokenizer(Tokenizer):
     """A `tokenizers` pipeline, whose special pieces the exporter has made impossible to spell."""
 
     def __init__(self, folder: Path, tokens: Tokens) -> None:
         self.target_unknown = tokens.source_unknown
         self._pipeline = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._pipeline.encode_special_tokens = True
-        self._spells_bytes = isinstance(self._pipeline.decoder, tokenizers.decoders.ByteLevel)
+        self._is_byte_level = isinstance(self._pipeline.decoder, tokenizers.decoders.ByteLevel)
 
     def encode(self, text: str) -> list[int]:
         ids: list[int] = self._pipeline.encode(text, add_special_tokens=False).ids
@@ -55,13 +71,13 @@ class PipelineTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._pipeline.decode(ids))
 
-    def piece(self, token: int) -> str:
-        if self._spells_bytes:  # BART's vocabulary has a letter for each byte: " für" is ĠfÃ¼r
-            return str(self._pipeline.decode([token], skip_special_tokens=False)).replace(" ", "▁")
-        return self._pipeline.id_to_token(token) or ""
+    def spellings(self, ids: Sequence[int]) -> list[str]:
+        if self._is_byte_level:  # BART's vocabulary has a letter for each byte: " für" is ĠfÃ¼r
+            return [self._pipeline.decode([token], skip_special_tokens=False).replace(" ", "▁") for token in ids]
+        return [self._pipeline.id_to_token(token) or "" for token in ids]
 
 
-class PieceTokenizer:
+class PieceTokenizer(Tokenizer):
     """SentencePiece cuts the text, and a table numbers the pieces: SentencePiece's own ids are not the model's."""
 
     def __init__(self, folder: Path, tokens: Tokens) -> None:
@@ -110,16 +126,63 @@ class PieceTokenizer:
         text: str = self._target_model.decode_pieces([self._target_pieces[token] for token in ids]) if ids else ""
         return text.replace("▁", " ").strip()
 
-    def piece(self, token: int) -> str:
-        return self._target_pieces[token]
+    def spellings(self, ids: Sequence[int]) -> list[str]:
+        return [self._target_pieces[token] for token in ids]
+
+
+class PieceIdTokenizer(Tokenizer):
+    """SentencePiece with its own ids, as in Marian. A bundle without a target model has one vocabulary."""
+
+    def __init__(self, folder: Path, tokens: Tokens) -> None:
+        self._source = self._target = sentencepiece.SentencePieceProcessor(str(folder / SOURCE_MODEL_FILE))
+        if (folder / TARGET_MODEL_FILE).exists():
+            self._target = sentencepiece.SentencePieceProcessor(str(folder / TARGET_MODEL_FILE))
+        self.target_unknown = self._target.unk_id()
+        self._bytes = {self._target.piece_to_id(f"<0x{byte:02X}>"): bytes([byte]) for byte in range(256)}
+        self._bytes.pop(self.target_unknown, None)  # which is what an absent piece gets
+
+    def encode(self, text: str) -> list[int]:
+        ids: list[int] = self._source.encode(text)
+        return ids
+
+    def encode_target(self, text: str) -> list[int]:
+        ids: list[int] = self._target.encode(text)
+        return ids
+
+    def token_ends(self, text: str) -> list[int]:
+        # Of the bytes of one character, all but the last have an empty span at its start.
+        return [max(end, start + 1) for start, end in self._source.encode(text, out_type="offset_mapping")["offsets"]]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text: str = self._target.decode(list(ids))
+        return text
+
+    def spellings(self, ids: Sequence[int]) -> list[str]:
+        """A character that takes several tokens is the spelling of the last."""
+        utf8 = codecs.getincrementaldecoder("utf-8")("ignore")
+        return [
+            utf8.decode(self._bytes[token]) if token in self._bytes else self._target.id_to_piece(token)
+            for token in ids
+        ]
+
+    def is_text(self, token: int) -> bool:
+        return True
+
+    def spells_in_bytes(self, character: str) -> bool:
+        return any(map(self._source.is_byte, self.encode(character)))
+
+
+# Each kind, with the file to blame if it can't be loaded.
+_KINDS: dict[TokenizerKind, tuple[Callable[[Path, Tokens], Tokenizer], str]] = {
+    "tokenizers": (PipelineTokenizer, TOKENIZER_FILE),
+    "sentencepiece": (PieceTokenizer, PIECES_FILE),
+    "sentencepiece_ids": (PieceIdTokenizer, SOURCE_MODEL_FILE),
+}
 
 
 def load_tokenizer(bundle: Bundle) -> Tokenizer:
-    pipeline = bundle.manifest.tokenizer == "tokenizers"
+    load, name = _KINDS[bundle.manifest.tokenizer]
     try:
-        if pipeline:
-            return PipelineTokenizer(bundle.folder, bundle.manifest.tokens)
-        return PieceTokenizer(bundle.folder, bundle.manifest.tokens)
+        return load(bundle.folder, bundle.manifest.tokens)
     except Exception as error:  # `tokenizers` raises nothing narrower
-        path = bundle.folder / (TOKENIZER_FILE if pipeline else PIECES_FILE)
-        raise damaged(path, f"can't be loaded ({one_line(error)})") from error
+        raise damaged(bundle.folder / name, f"can't be loaded ({one_line(error)})") from error

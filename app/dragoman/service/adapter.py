@@ -10,6 +10,7 @@ from dragoman.fibers import charge, paced
 from dragoman.service.cost import segment_cost
 from dragoman.service.engine_client import EngineClient
 from dragoman.service.pair_table import ServedPair
+from dragoman.text.scripts import is_written_in
 from dragoman.text.sentences.query import AlignmentLink, Draft, Query
 
 # Models are trained on single sentences, and start to drop clauses long before their position limit.
@@ -17,6 +18,7 @@ _SENTENCE_TOKENS = 96
 _RETRY_BEAMS = 4
 _FIRST_WORD_TOKENS = 2
 _CHARACTERS_A_TOKEN = 64  # more than any text has
+_NO_CHARACTER = "\ufffd"  # what byte tokens decode to when they are not UTF-8. One in a source is masked
 
 
 def check_length(length: int, unit: Literal["characters", "tokens"], max_tokens: int, name: str) -> None:
@@ -45,9 +47,15 @@ class ModelAdapter:
 
     def knows(self, character: str) -> bool:
         if character not in self._known:
-            ids = self._model.tokenizer.encode(character)
-            self._known[character] = self._model.manifest.tokens.source_unknown not in ids
+            self._known[character] = self._was_trained_on(character)
         return self._known[character]
+
+    def _was_trained_on(self, character: str) -> bool:
+        tokenizer = self._model.tokenizer
+        if tokenizer.spells_in_bytes(character):
+            # Bytes can spell anything. The model has seen the rare letters of its own language so, but little else.
+            return character.isascii() or is_written_in(self._pair.source, character)
+        return self._model.manifest.tokens.source_unknown not in tokenizer.encode(character)
 
     def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
         tasks = [self._task(query) for query in paced(queries)]
@@ -88,10 +96,13 @@ class ModelAdapter:
         drafts = []
         for hypothesis in hypotheses:
             text = self._model.target_text(hypothesis.tokens)
+            has_unknown_token = self._model.tokenizer.target_unknown in hypothesis.tokens
+            if _NO_CHARACTER in text and not query.raw:
+                text, has_unknown_token = text.replace(_NO_CHARACTER, ""), True
             draft = Draft(
                 text,
                 complete=hypothesis.complete,
-                has_unknown_token=self._model.tokenizer.target_unknown in hypothesis.tokens,
+                has_unknown_token=has_unknown_token,
                 links=list(self._links(hypothesis, text, ends)),
             )
             drafts.append(draft)
@@ -103,8 +114,8 @@ class ModelAdapter:
 
     def _links(self, hypothesis: Hypothesis, text: str, ends: list[int]) -> Iterator[AlignmentLink]:
         done = 0
-        for token, origin in zip(hypothesis.tokens, hypothesis.origins, strict=False):
-            spelling = self._model.tokenizer.piece(token).replace("▁", " ").strip()
+        for piece, origin in zip(self._model.tokenizer.spellings(hypothesis.tokens), hypothesis.origins, strict=False):
+            spelling = piece.replace("▁", " ").strip()
             # A token that decoding left out is not there to be found.
             if spelling and (start := text.find(spelling, done, done + len(spelling) + 4)) >= 0:
                 done = start + len(spelling)

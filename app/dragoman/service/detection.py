@@ -5,16 +5,16 @@ import lzma
 import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-from dragoman.languages import canonical, matches, script, source_matches
+from dragoman.languages import canonical, matches, source_matches
 from dragoman.text.masking.protect import protected_spans
-from dragoman.text.scripts import LETTER, content_length
+from dragoman.text.scripts import LETTER, content_length, is_written_in
 
 # The prior. A language that can be translated gains _PRIOR + _SHORT_TEXT_PRIOR / letters in log-probability: a word or
 # two says little, so a short text gains most.
@@ -26,7 +26,6 @@ LISTED_PRIOR_WHEN_TRANSLATING = 0.3
 # Regional and ancient languages that are easily taken for a large neighbour, and that are seldom meant.
 _RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|la|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
 _RARE_PRIOR = -3.0
-_SCRIPTS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]", "Kore": r"\p{Hang}"}
 _WINDOWS, _WINDOW = 8, 250  # what is read of a long text, in characters
 
 
@@ -61,7 +60,7 @@ class Detector:
             if label == "zxx":  # no language
                 continue
             code, log_prior = priors[label]
-            if code in weights and _written_in(code, sample):
+            if code in weights and is_written_in(code, sample):
                 log_prior += weights[code] * (_PRIOR + _SHORT_TEXT_PRIOR / letters)
             scores[code] = scores.get(code, 0) + probability * math.exp(log_prior)
         best = max(scores, key=scores.__getitem__)
@@ -130,16 +129,3 @@ def _as_listed(code: str, weights: Mapping[str, float]) -> str:
     """Spell a detected code as the service lists it, preferring a source's spelling, since clients compare the two."""
     sources = [listed for listed, weight in weights.items() if weight == 1]
     return max(matches(code, weights) or source_matches(code, sources), key=weights.__getitem__, default=code)
-
-
-def _written_in(code: str, sample: str) -> bool:
-    letter = _letter_of(script(code) or "Latn")
-    return letter is None or bool(letter.search(sample))
-
-
-@cache
-def _letter_of(writing: str) -> regex.Pattern[str] | None:
-    try:
-        return regex.compile(_SCRIPTS.get(writing, rf"\p{{Script={writing}}}"))
-    except regex.error:  # a script that Unicode has under another name
-        return None

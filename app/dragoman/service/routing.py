@@ -10,7 +10,7 @@ from dragoman.bundle.manifest import Pair
 from dragoman.engine.pool.leases import PooledModel
 from dragoman.errors import InputError
 from dragoman.languages import canonical, matches
-from dragoman.recommended import recommendations_for
+from dragoman.recommended import recommendations
 from dragoman.service.pair_table import ModelChain, PairTable, ServedPair, short_list
 
 
@@ -120,10 +120,12 @@ class ModelRouter:
 
     def how_to_add(self, source: str, target: str) -> str:
         """Return the end of a message, with the command that adds a pair. It is empty if no model is recommended."""
-        legs = [leg.pair for leg in recommendations_for(source, target) if not self._all.direct(leg.source, leg.target)]
-        if not legs:
+        firefox = recommendations("firefox").legs(source, target)
+        legs = firefox or recommendations("huggingface").legs(source, target)
+        flags = [word for leg in legs if not self._all.direct(leg.source, leg.target) for word in ("--pair", leg.pair)]
+        if not flags:
             return ""
-        command = ["dragoman-export", *(word for leg in legs for word in ("--pair", leg)), "--models"]
+        command = ["dragoman-export", *flags, *([] if firefox else ["--registry", "huggingface"]), "--models"]
         if self._folder:
             return f". To add it, run: {shlex.join([*command, str(self._folder)])}"
         return f". To add it, serve a folder of bundles, DIR, and run: {shlex.join(command)} DIR"

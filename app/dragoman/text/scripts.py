@@ -1,5 +1,7 @@
 """What differs between writing systems."""
 
+from functools import cache
+
 import regex
 
 from dragoman.languages import script
@@ -13,6 +15,7 @@ TOKEN = regex.compile(rf"(?V1){WORD_CHARACTER}++|\s++|.\p{{M}}*+", regex.DOTALL)
 LETTER = regex.compile(r"\p{L}")
 
 _DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Ethiopic}]")
+_SCRIPTS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]", "Kore": r"\p{Hang}"}
 
 
 def content_length(text: str) -> int:
@@ -22,3 +25,17 @@ def content_length(text: str) -> int:
 
 def spaces_sentences(language: str) -> bool:
     return script(language) not in ("Hans", "Hant", "Jpan")
+
+
+def is_written_in(language: str, text: str) -> bool:
+    """Say whether a text has any character of a language's script."""
+    letter = _letter_of(script(language) or "Latn")
+    return letter is None or bool(letter.search(text))
+
+
+@cache
+def _letter_of(writing: str) -> regex.Pattern[str] | None:
+    try:
+        return regex.compile(_SCRIPTS.get(writing, rf"\p{{Script={writing}}}"))
+    except regex.error:  # a script that Unicode has under another name
+        return None

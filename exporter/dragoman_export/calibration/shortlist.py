@@ -1,11 +1,12 @@
 """The output layer's shortlist: fits the screen that picks it, and checks that it holds the best token.
 
-The screen is fitted to the model's translations of strings of random pieces, which leaves all our real text for the
-check.
+The screen is fitted to the model's translations of made-up phrases, which leaves all our real text for the check. A
+language that we have no text in is checked on other, longer phrases, on which a screen misses more often than on news.
 """
 
 import random
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -14,23 +15,25 @@ from dragoman.bundle.manifest import Manifest, Pair, ScreenCheck
 from dragoman.engine.cpu import available_threads
 from dragoman.engine.model import Model, load_model
 from dragoman.engine.task import Task
+from dragoman.languages import language_only
 from dragoman_export.calibration.decoding import Steps, record_steps
 from dragoman_export.calibration.misses import BestTokensOperator, find_misses
 from dragoman_export.graph.fused_layers import Screen
 from dragoman_export.network.description import Array, Linear
 from dragoman_export.progress import Advance, in_parallel, say, stage
-from dragoman_export.samples import built_in_sentences
+from dragoman_export.samples import built_in_sentences, made_up_phrases
 
 MIN_FOUND = 0.9995  # the share of steps at which the shortlist must hold the best token
 _MIN_FOUND_IN_A_PAIR = 0.999  # so that good pairs can't hide a bad one
 _MIN_STEPS = 2000  # with fewer, a single miss would be more than MIN_FOUND allows
 # These are tried in turn. Each is the screen's rank, as a share of the model's width, and the shortlist's length.
-_SIZES = ((5 / 16, 256), (7 / 16, 384))
+_SIZES = ((5 / 16, 256), (5 / 16, 384), (7 / 16, 384))
 _MIN_VOCABULARY = 8192  # below this, scoring a shortlist costs what the screen saves
 _MAX_PAIRS = 16  # since each pair is checked on all the sentences
 # Each estimate is raised by this many standard deviations of its error, since the best token is usually underestimated.
 _ALLOWANCE = 4
-_RANDOM_STRINGS, _RANDOM_OUTPUT_TOKENS = 1200, 24
+_FITTING_PHRASES, _FITTING_OUTPUT_TOKENS = 1200, 24
+_CHECK_PHRASES, _CHECK_PHRASE_LENGTHS = 300, (15, 40)
 
 
 def screen_obstacle(manifest: Manifest) -> str | None:
@@ -39,9 +42,6 @@ def screen_obstacle(manifest: Manifest) -> str | None:
         return "its vocabulary is small"
     if len(manifest.pairs) > _MAX_PAIRS:
         return f"a screen can't be checked on more than {_MAX_PAIRS} pairs; --pair chooses fewer"
-    for pair in manifest.pairs:
-        if not _check_sentences(pair):
-            return f"there is no text in {pair.source} to check a screen on"
     return None
 
 
@@ -58,7 +58,7 @@ def find_screen(bundle: Bundle, output: Linear, pieces: Sequence[int]) -> tuple[
         return None
     for share, shortlist in _SIZES:
         rank = 16 * max(1, round(share * len(output.weight) / 16))
-        with stage(f"Fitting a screen of rank {rank}"):
+        with stage(f"Fitting a screen of rank {rank}, for a shortlist of {shortlist}"):
             screen = fit_screen(output, fitting, rank, shortlist)
             operator = BestTokensOperator(model, output, screen)
         missed = find_misses(operator, checking)
@@ -77,7 +77,7 @@ def fit_screen(output: Linear, states: Array, rank: int, shortlist: int) -> Scre
     """Return the estimate of this rank whose logits have the least squared error on `states`: [steps, width]."""
     mean = states.mean(axis=0)
     covariance = np.cov(states, rowvar=False)
-    # Every direction gets a little variance, since real text reaches some that the random strings did not.
+    # Every direction gets a little variance, since real text reaches some that the phrases did not.
     covariance += np.eye(len(mean)) * covariance.diagonal().mean() / 100
     # A state is mean + root @ z, where z has unit variance in every direction.
     root = np.linalg.cholesky(covariance)
@@ -98,45 +98,43 @@ def fit_screen(output: Linear, states: Array, rank: int, shortlist: int) -> Scre
     )
 
 
-def _random_tasks(model: Model, pieces: Sequence[int]) -> list[Task]:
-    """Draw strings by Zipf's law over the ids, which is realistic since vocabularies list frequent pieces first."""
-    rng, manifest = random.Random("screen"), model.manifest
-    cumulative = np.cumsum(1 / (np.arange(len(pieces)) + 10)).tolist()
-    max_tokens = min(_RANDOM_OUTPUT_TOKENS, manifest.architecture.decoder.max_tokens)
-    tasks = []
-    for _ in range(_RANDOM_STRINGS):
-        pair = rng.choice(manifest.pairs)
-        frame = model.source_ids("", pair)
-        cut = len(frame) - len(pair.after) - 1
-        drawn = rng.choices(pieces, cum_weights=cumulative, k=rng.randint(4, 15))
-        tasks.append(Task((*frame[:cut], *drawn, *frame[cut:]), max_tokens, forced=pair.forced))
-    return _within_limit(model, tasks)
+def _fitting_tasks(model: Model, pieces: Sequence[int]) -> list[Task]:
+    phrases = islice(made_up_phrases(model.manifest.pairs, pieces, random.Random("screen")), _FITTING_PHRASES)
+    limit = min(_FITTING_OUTPUT_TOKENS, model.manifest.architecture.decoder.max_tokens)
+    return _within_limit(model, [Task(_framed(model, pair, ids), limit, forced=pair.forced) for pair, ids in phrases])
+
+
+def _check_tasks(model: Model, pair: Pair, pieces: Sequence[int]) -> list[Task]:
+    sources = [model.source_ids(text, pair) for text in built_in_sentences(f"screen/{language_only(pair.source)}.txt")]
+    if not sources:
+        phrases = made_up_phrases(
+            [pair], pieces, random.Random(f"check {pair.source} {pair.target}"), _CHECK_PHRASE_LENGTHS
+        )
+        sources = [_framed(model, pair, ids) for _, ids in islice(phrases, _CHECK_PHRASES)]
+    limit = model.manifest.architecture.decoder.max_tokens
+    # The cap keeps a model that loops from filling the check with easy steps.
+    return _within_limit(model, [Task(source, min(2 * len(source), limit), forced=pair.forced) for source in sources])
+
+
+def _framed(model: Model, pair: Pair, ids: Sequence[int]) -> tuple[int, ...]:
+    frame = model.source_ids("", pair)
+    cut = len(frame) - len(pair.after) - 1
+    return (*frame[:cut], *ids, *frame[cut:])
 
 
 def _within_limit(model: Model, tasks: Sequence[Task]) -> list[Task]:
     return [task for task in tasks if len(task.source) <= model.manifest.architecture.encoder.max_tokens]
 
 
-def _check_sentences(pair: Pair) -> list[str]:
-    return built_in_sentences(f"screen/{pair.source.partition('-')[0]}.txt")
-
-
-def _check_tasks(model: Model, pair: Pair) -> list[Task]:
-    sources = [model.source_ids(text, pair) for text in _check_sentences(pair)]
-    limit = model.manifest.architecture.decoder.max_tokens
-    # The cap keeps a model that loops from filling the check with easy steps.
-    return _within_limit(model, [Task(source, min(2 * len(source), limit), forced=pair.forced) for source in sources])
-
-
 def _translate(model: Model, pieces: Sequence[int]) -> tuple[Array, Steps]:
     """Return the states to fit to, and the steps to check on.
 
-    The random strings go through one batch, so that the order of their states, and with it the fit, doesn't depend on
+    The fitting phrases go through one batch, so that the order of their states, and with it the fit, doesn't depend on
     the number of cores. The cores that this batch leaves free share the check's sentences, and so does it once it ends.
     """
     backend, pairs = model.backend, model.manifest.pairs
-    strings = [(0, task) for task in _random_tasks(model, pieces)]
-    sentences = [(index, task) for index, pair in enumerate(pairs) for task in _check_tasks(model, pair)]
+    strings = [(0, task) for task in _fitting_tasks(model, pieces)]
+    sentences = [(index, task) for index, pair in enumerate(pairs) for task in _check_tasks(model, pair, pieces)]
     sentences.sort(key=lambda sentence: sentence[1].max_tokens)  # the longest are taken first, so batches end together
     free_cores = available_threads() - backend.solo_threads
 

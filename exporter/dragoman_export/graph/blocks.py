@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dragoman.bundle.graphs import cell_names, updated
 from dragoman.bundle.manifest import Architecture
 from dragoman_export.graph.builder import ABSENT, CONTRIB, Graph
-from dragoman_export.network.description import Array, Attention, FeedForward, Linear, Network, Norm, Stack
+from dragoman_export.network.description import Array, Attention, FeedForward, Linear, Network, Norm, Recurrence, Stack
 
 # (normalised input, layer index, weight name, weights) -> the heads' outputs side by side
 Attend = Callable[[str, int, str, Attention], str]
@@ -20,6 +21,10 @@ class Blocks:
     def stack(self, x: str, name: str, stack: Stack, attend_self: Attend, attend_source: Attend | None = None) -> str:
         """Run the layers on embedded tokens. How attention finds its keys and values is up to the caller."""
         for index, layer in enumerate(stack.layers):
+            if cell := layer.recurrence:
+                sublayer = f"{name}.{index}.recurrence"
+                update = self._recur(self._pre_norm(x, sublayer, cell.norm), index, sublayer, cell)
+                x = self._add_residual(x, update, sublayer, cell.norm)
             attentions = (("self", layer.self_attention, attend_self), ("cross", layer.cross_attention, attend_source))
             for kind, attention, attend in attentions:
                 if attention and attend:
@@ -37,6 +42,15 @@ class Blocks:
             )
         return self.norm(x, f"{name}.final_norm", stack.final_norm) if stack.final_norm else x
 
+    def _recur(self, x: str, index: int, name: str, weights: Recurrence) -> str:
+        """Add one step of a cell. Its output may share its input's buffer, since it is written after that is read."""
+        graph, cell = self.graph, cell_names(self.architecture)[index]
+        value = graph.reshape(self.linear(x, f"{name}.value", weights.value), -1, self.architecture.width)
+        gate = graph.reshape(self.linear(x, f"{name}.gate", weights.gate), -1, self.architecture.width)
+        kept = graph.op("Mul", graph.op("Sigmoid", gate), graph.op("Sub", cell, value))
+        graph.ops("Add", [value, kept], [updated(cell)])
+        return graph.unsqueeze(graph.op("Relu", updated(cell)), 1)
+
     def _pre_norm(self, x: str, sublayer: str, norm: Norm) -> str:
         return self.norm(x, f"{sublayer}.norm", norm) if self.architecture.norm_first else x
 
@@ -45,9 +59,16 @@ class Blocks:
         return x if self.architecture.norm_first else self.norm(x, f"{sublayer}.norm", norm)
 
     def embed(self, ids: str, positions: str, name: str, stack: Stack) -> str:
-        x = self.scale(self.look_up(ids, f"{name}.embedding", stack.embedding), self.architecture.embedding_scale)
+        graph, scale = self.graph, self.architecture.embedding_scale
+        x = self.look_up(ids, f"{name}.embedding", stack.embedding)
+        if name == "decoder" and self.architecture.blank_start:
+            scales = np.full((self.architecture.decoder.max_tokens, 1), scale, np.float32)
+            scales[0] = 0
+            x = graph.op("Mul", x, graph.op("Gather", graph.weight(f"{name}.embedding_scales", scales), positions))
+        else:
+            x = self.scale(x, scale)
         if self.architecture.positions == "absolute":
-            x = self.graph.op("Add", x, self._position_vectors(ids, positions, name, stack))
+            x = graph.op("Add", x, self._position_vectors(ids, positions, name, stack))
         return self.norm(x, f"{name}.embedding_norm", stack.embedding_norm) if stack.embedding_norm else x
 
     def _position_vectors(self, ids: str, positions: str, name: str, stack: Stack) -> str:

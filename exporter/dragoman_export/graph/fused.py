@@ -9,7 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from dragoman.bundle.graphs import fused_decoder_interface, fused_encoder_interface, paged_cache_outputs
+from dragoman.bundle.graphs import (
+    cell_names,
+    fused_decoder_interface,
+    fused_encoder_interface,
+    paged_cache_outputs,
+    updated,
+)
 from dragoman.bundle.manifest import (
     FUSED_DECODER_FILE,
     FUSED_ENCODER_FILE,
@@ -22,7 +28,17 @@ from dragoman_export.graph.fused_layers import Screen, add_best_tokens, add_line
 from dragoman_export.graph.int8 import Int8Blocks
 from dragoman_export.graph.packing import interleave_gate
 from dragoman_export.graph.smoothing import Smoother
-from dragoman_export.network.description import Array, Attention, FeedForward, Linear, Network, Norm, Stack
+from dragoman_export.network.description import (
+    Alignment,
+    Array,
+    Attention,
+    FeedForward,
+    Linear,
+    Network,
+    Norm,
+    Recurrence,
+    Stack,
+)
 from dragoman_export.quantisation import Recipe
 
 # (the layer's input, layer index, weight name, weights) -> the heads' outputs side by side
@@ -30,14 +46,14 @@ _Attend = Callable[[str, int, str, Attention], str]
 
 
 def write_fused_graphs(
-    network: Network, folder: Path, *, recipe: Recipe, screen: Screen | None, alignment_layer: int
+    network: Network, folder: Path, *, recipe: Recipe, screen: Screen | None, alignment: Alignment
 ) -> None:
     (folder / FUSED_FOLDER).mkdir(exist_ok=True)
     # Weights lie close together and in the order of use, since each operator prefetches what follows its own weights.
     weights = WeightFile(folder / FUSED_WEIGHTS_FILE, alignment=64, inline_bytes=1024)
     encoder, decoder = _Builder(network, recipe), _Builder(network, recipe)
     encoder.build_encoder()
-    decoder.build_decoder(screen, alignment_layer)
+    decoder.build_decoder(screen, alignment)
     for name, builder, describe in (
         (FUSED_ENCODER_FILE, encoder, fused_encoder_interface),
         (FUSED_DECODER_FILE, decoder, fused_decoder_interface),
@@ -72,7 +88,7 @@ class _Builder:
         cache = add_linear(self.graph, x, "source_cache", together, kind="LinearToBytes")
         self.graph.rename(cache, "source_cache")
 
-    def build_decoder(self, screen: Screen | None, alignment_layer: int) -> None:
+    def build_decoder(self, screen: Screen | None, alignment: Alignment) -> None:
         graph, network, shape = self.graph, self._network, self._architecture.decoder
         bias = self._position_bias("decoder", network.decoder, range(1 - shape.max_tokens, 1))
 
@@ -89,9 +105,10 @@ class _Builder:
         def attend_source(x: str, index: int, name: str, attention: Attention) -> str:
             queries = self._project(x, f"{name}.query", self._cache_query(attention), attention.norm)
             inputs = [queries, "cache", value_steps(name, attention), "source_blocks", "source_lengths"]
-            if index == alignment_layer:
+            if index == alignment.layer:
+                inputs.append("align_ranges")
                 return self._attention(
-                    "CrossAttention", shape, [*inputs, "align_ranges"], [None, "origins"], layer=index
+                    "CrossAttention", shape, inputs, [None, "origins"], layer=index, alignment_head=alignment.head
                 )
             return self._attention("CrossAttention", shape, inputs, [None], layer=index)
 
@@ -106,6 +123,8 @@ class _Builder:
         blocks = Int8Blocks(self.graph, self._architecture, self._recipe)
         x = blocks.embed("tokens", self.graph.cast("positions", np.int64), name, stack)
         for index, layer in enumerate(stack.layers):
+            if layer.recurrence:
+                x = self._recur(x, index, f"{name}.{index}.recurrence", layer.recurrence)
             attentions = (("self", layer.self_attention, attend_self), ("cross", layer.cross_attention, attend_source))
             for kind, attention, attend in attentions:
                 if attention and attend:
@@ -114,6 +133,12 @@ class _Builder:
                     x = self._project_and_add(x, heads, f"{sublayer}.output", attention.output, attention.norm)
             x = self._feed_forward(x, f"{name}.{index}.feed_forward", layer.feed_forward)
         return self._norm(x, f"{name}.final_norm", stack.final_norm) if stack.final_norm else x
+
+    def _recur(self, x: str, index: int, name: str, weights: Recurrence) -> str:
+        cell = cell_names(self._architecture)[index]
+        projections = self._project(x, f"{name}.value_gate", Linear.fuse(weights.value, weights.gate), weights.norm)
+        total, _ = self.graph.ops("Recurrence", [projections, cell, x], [None, updated(cell)], domain=FUSED)
+        return self._post_norm(total, name, weights.norm)
 
     def _feed_forward(self, x: str, name: str, weights: FeedForward) -> str:
         hidden = self._project(
@@ -139,8 +164,10 @@ class _Builder:
 
     def _project_and_add(self, residual: str, x: str, name: str, linear: Linear, norm: Norm, **attributes: Any) -> str:
         """Add the last product of a sublayer, with the sublayer's norm if that comes last."""
-        total = add_linear(self.graph, x, name, linear, residual=residual, **attributes)
-        return total if self._architecture.norm_first else self._norm(total, f"{name}.norm", norm)
+        return self._post_norm(add_linear(self.graph, x, name, linear, residual=residual, **attributes), name, norm)
+
+    def _post_norm(self, x: str, name: str, norm: Norm) -> str:
+        return x if self._architecture.norm_first else self._norm(x, f"{name}.norm", norm)
 
     def _norm(self, x: str, name: str, norm: Norm) -> str:
         output = self.graph.op("Norm", x, *self._norm_weights(name, norm), domain=FUSED, **self._norm_settings)

@@ -15,7 +15,7 @@ from dragoman.bundle.manifest import DECODER_FILE, ENCODER_FILE, WEIGHTS_FILE, P
 from dragoman_export.graph.blocks import Blocks
 from dragoman_export.graph.builder import CONTRIB, OPSET, Graph, WeightFile
 from dragoman_export.graph.int8 import Int8Blocks
-from dragoman_export.network.description import Attention, Linear, Network
+from dragoman_export.network.description import Alignment, Attention, Linear, Network
 from dragoman_export.quantisation import Recipe
 
 # GroupQueryAttention's inputs, in order. `seqlens_k` is the index of each row's last key.
@@ -29,12 +29,12 @@ def cache_precision(recipe: Recipe | None) -> Precision:
     return "int8" if recipe and not recipe.high_precision else "fp32"
 
 
-def write_stock_graphs(network: Network, recipe: Recipe | None, alignment_layer: int, folder: Path) -> None:
+def write_stock_graphs(network: Network, recipe: Recipe | None, alignment: Alignment, folder: Path) -> None:
     """Write the encoder and the decoder, in int8 by `recipe`, or in fp32 without one."""
     weights, architecture = WeightFile(folder / WEIGHTS_FILE), network.architecture
     for name, build, describe in (
         (ENCODER_FILE, _build_encoder, encoder_interface),
-        (DECODER_FILE, partial(_build_decoder, alignment_layer=alignment_layer), decoder_interface),
+        (DECODER_FILE, partial(_build_decoder, alignment=alignment), decoder_interface),
     ):
         graph = Graph(OPSET)
         blocks = Int8Blocks(graph, architecture, recipe) if recipe else Blocks(graph, architecture)
@@ -90,7 +90,7 @@ def _build_encoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     graph.rename(graph.reshape(together, -1, 2 * decoder.layers, decoder.heads, decoder.head_size), "source_cache")
 
 
-def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None, alignment_layer: int) -> None:
+def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None, alignment: Alignment) -> None:
     """The decoder takes one token a row, each row at its own position, so values are [rows, 1, features]."""
     graph, shape = blocks.graph, network.architecture.decoder
 
@@ -117,7 +117,7 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
                 scales = cache_recipe.cache_scales(linear).reshape(1, shape.heads, 1, shape.head_size)
                 inputs[port] = graph.weight(f"{name}.{kind}_cache.scale", scales)
         # Asking for the probabilities also rules out the tiled kernel, which is slower on a short 8-bit cache.
-        if cache_recipe or (side, index) == ("source", alignment_layer):
+        if cache_recipe or (side, index) == ("source", alignment.layer):
             options["qk_output"] = 2
             outputs.append(f"{side}.{index}.probabilities")
         return _attention(blocks, shape, inputs, outputs, **options)
@@ -146,7 +146,10 @@ def _build_decoder(blocks: Blocks, network: Network, cache_recipe: Recipe | None
     graph.rename(blocks.logits(graph.reshape(x, -1, network.architecture.width), network), "logits")
 
     # [rows, heads, 1, longest source] -> [rows, max_tokens], a fixed shape so that its buffer can stay bound.
-    attention = graph.op("ReduceMean", f"source.{alignment_layer}.probabilities", graph.constant([1, 2]), keepdims=0)
+    heads = f"source.{alignment.layer}.probabilities"
+    if alignment.head is not None:
+        heads = graph.op("Gather", heads, graph.constant([alignment.head]), axis=1)
+    attention = graph.op("ReduceMean", heads, graph.constant([1, 2]), keepdims=0)
     spare = graph.op(
         "Sub", graph.constant([network.architecture.encoder.max_tokens]), graph.cast(source_total, np.int64)
     )

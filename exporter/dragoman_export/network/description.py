@@ -59,10 +59,20 @@ class FeedForward:
 
 
 @dataclass(frozen=True, eq=False)
+class Recurrence:
+    """An SSRU cell. With f = sigmoid(gate(x)), its state c becomes f * c + (1 - f) * value(x), and it gives relu(c)."""
+
+    norm: Norm
+    value: Linear
+    gate: Linear
+
+
+@dataclass(frozen=True, eq=False)
 class Layer:
-    self_attention: Attention
+    self_attention: Attention | None
     cross_attention: Attention | None
     feed_forward: FeedForward
+    recurrence: Recurrence | None = None  # in the place of self-attention
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +91,16 @@ class Stack:
 
     @property
     def sublayer_norms(self) -> list[Norm]:
-        sublayers = [(layer.self_attention, layer.cross_attention, layer.feed_forward) for layer in self.layers]
+        sublayers = [(one.recurrence, one.self_attention, one.cross_attention, one.feed_forward) for one in self.layers]
         return [sublayer.norm for in_layer in sublayers for sublayer in in_layer if sublayer]
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The decoder's cross-attention that shows which source token an output token came from."""
+
+    layer: int
+    head: int | None = None  # or else the mean of all
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,4 +114,4 @@ class Network:
     def cached_layers(self) -> list[Linear]:
         """The key and value layers whose outputs go into the decoder's KV cache."""
         attentions = [layer.self_attention for layer in self.decoder.layers] + self.decoder.cross_attentions
-        return [linear for attention in attentions for linear in (attention.key, attention.value)]
+        return [linear for attention in attentions if attention for linear in (attention.key, attention.value)]

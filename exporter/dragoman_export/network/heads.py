@@ -41,7 +41,7 @@ def _stack(stack: Stack, shape: StackShape) -> Stack:
     layers = [
         replace(
             layer,
-            self_attention=pad(layer.self_attention),
+            self_attention=layer.self_attention and pad(layer.self_attention),
             cross_attention=layer.cross_attention and pad(layer.cross_attention),
         )
         for layer in stack.layers

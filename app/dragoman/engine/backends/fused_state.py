@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from dragoman.bundle.graphs import BEST_TOKENS, BLOCK_TOKENS, paged_cache_outputs
 from dragoman.bundle.manifest import Manifest
-from dragoman.engine.backends.bound_state import BoundDecoderState
+from dragoman.engine.backends.bound_state import BoundDecoderState, Buffers
 from dragoman.engine.backends.interface import Continuation, Floats, SourceCache
 from dragoman.engine.backends.paged_cache import PagedCache
-from dragoman.engine.runtime import InferenceSession, IOBinding, bind
+from dragoman.engine.runtime import InferenceSession
 from dragoman.engine.task import Task
 
 _NO_TOKEN = -1
@@ -37,7 +37,6 @@ class FusedDecoderState(BoundDecoderState):
         self._banned = np.array(manifest.tokens.banned, np.int32)
         # `fused_decoder_interface`, in bundle/graphs.py, says what these are.
         self._inputs: dict[str, NDArray[Any]] = {
-            "target_blocks": np.zeros((size, decoder.max_tokens), np.int32),
             "source_blocks": np.zeros((size, encoder.max_tokens), np.int32),
             "source_lengths": np.zeros(size, np.int32),
             "align_ranges": np.zeros((size, 2), np.int32),
@@ -45,6 +44,8 @@ class FusedDecoderState(BoundDecoderState):
             "want_totals": np.zeros(size, np.bool_),
             "scored_tokens": np.zeros(size, np.int32),
         }
+        if manifest.architecture.self_attention_layers:
+            self._inputs["target_blocks"] = np.zeros((size, decoder.max_tokens), np.int32)
         self.outputs: dict[str, NDArray[Any]] = {
             "best_tokens": np.zeros((size, BEST_TOKENS), np.int32),
             "best_logits": np.zeros((size, BEST_TOKENS), np.float32),
@@ -88,7 +89,7 @@ class FusedDecoderState(BoundDecoderState):
         self._candidates.pop(row, None)
         self._cache.free(self._owned_blocks.pop(row))
 
-    def branch(self, parent: int, row: int, shared: int) -> None:
+    def _branch_cache(self, parent: int, row: int, shared: int) -> None:
         blocks, length = self._inputs["target_blocks"], self.positions[parent]
         blocks[row, :length] = blocks[parent, :length]
 
@@ -105,27 +106,28 @@ class FusedDecoderState(BoundDecoderState):
     def step_logits(self, decoder: InferenceSession, count: int) -> Floats:
         logits = np.empty((count, self.manifest.architecture.decoder.vocabulary), np.float32)
         self._extend(count)
-        decoder.run_with_iobinding(self._bind(decoder, count, logits))
+        decoder.run_with_iobinding(self._bind(decoder, count, *self._buffers(count, logits)))
         self.positions[:count] += 1
         return logits
 
     def _extend(self, count: int) -> None:
         """Give a new block to each row that has filled its last."""
+        if "target_blocks" not in self._inputs:
+            return
         for row, position in enumerate(self.positions[:count].tolist()):
             if position % BLOCK_TOKENS == 0:
                 block = self._cache.allocate()
                 self._owned_blocks[row].append(block)
                 self._inputs["target_blocks"][row, position : position + BLOCK_TOKENS] = block
 
-    def _bind(self, decoder: InferenceSession, count: int, logits: Floats | None = None) -> IOBinding:
-        by_row: dict[str, NDArray[Any]] = {"tokens": self.tokens, "positions": self.positions, **self._inputs}
-        inputs = {name: array[:count] for name, array in by_row.items()}
+    def _buffers(self, count: int, logits: Floats | None = None) -> tuple[Buffers, Buffers]:
+        inputs = {name: array[:count] for name, array in self._inputs.items()}
         inputs |= {"banned": self._banned, "want_logits": _UNWANTED if logits is None else _WANTED}
         outputs = {name: array[:count] for name, array in self.outputs.items()}
         outputs["logits"] = np.empty((count, 0), np.float32) if logits is None else logits
         inputs["cache"] = self._cache.data
         outputs |= dict.fromkeys(paged_cache_outputs(self.manifest.architecture), self._cache.data)
-        return bind(decoder, inputs, outputs)
+        return inputs, outputs
 
 
 class BestTokensOutput:

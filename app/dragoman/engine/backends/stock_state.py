@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from dragoman.bundle.graphs import cache_names, updated
 from dragoman.bundle.manifest import Manifest
-from dragoman.engine.backends.bound_state import BoundDecoderState
+from dragoman.engine.backends.bound_state import BoundDecoderState, Buffers
 from dragoman.engine.backends.interface import Continuation, DecoderState, Floats, SourceCache
 from dragoman.engine.backends.memory import release_pages, reserve
-from dragoman.engine.runtime import InferenceSession, IOBinding, bind
+from dragoman.engine.runtime import InferenceSession
 from dragoman.engine.task import Task
 
 # A row that held more tokens than this gives its pages back; below it, faulting them in again isn't worth it.
@@ -32,11 +32,11 @@ class _KVCache:
     in flight, and the buffers never move, which keeps the session bindings valid.
     """
 
-    def __init__(self, manifest: Manifest, rows: int, capacity: int) -> None:
+    def __init__(self, manifest: Manifest, layers: int, rows: int, capacity: int) -> None:
         decoder, dtype = manifest.architecture.decoder, cache_type(manifest)
-        shape = (2 * decoder.layers, rows, decoder.heads, capacity, decoder.head_size)
-        self._memory = reserve(math.prod(shape) * dtype.itemsize)
-        self.data: NDArray[Any] = np.frombuffer(self._memory, dtype).reshape(shape)
+        shape = (2 * layers, rows, decoder.heads, capacity, decoder.head_size)
+        self._memory = reserve(max(1, math.prod(shape) * dtype.itemsize))
+        self.data: NDArray[Any] = np.ndarray(shape, dtype, self._memory)
 
     def release_all(self) -> None:
         release_pages(self._memory, 0, len(self._memory))
@@ -59,8 +59,8 @@ class StockDecoderState(BoundDecoderState):
         super().__init__(manifest, size)
         architecture = manifest.architecture
         self.source_ends = np.zeros(size, np.int32)
-        self._source = _KVCache(manifest, size, architecture.encoder.max_tokens)
-        self._target = _KVCache(manifest, size, architecture.decoder.max_tokens)
+        self._source = _KVCache(manifest, architecture.decoder.layers, size, architecture.encoder.max_tokens)
+        self._target = _KVCache(manifest, architecture.self_attention_layers, size, architecture.decoder.max_tokens)
         self._attention = np.empty((size, architecture.encoder.max_tokens), np.float32)
         self._logits = np.empty((size, architecture.decoder.vocabulary), np.float32)
         self._banned = np.array(manifest.tokens.banned, np.intp)
@@ -89,7 +89,7 @@ class StockDecoderState(BoundDecoderState):
         if self.positions[row] > _KEPT_TOKENS:
             self._target.release(row)
 
-    def branch(self, parent: int, row: int, shared: int) -> None:
+    def _branch_cache(self, parent: int, row: int, shared: int) -> None:
         self._target.copy(parent, row, self.positions[parent], shared)
 
     def release_memory(self) -> None:
@@ -103,22 +103,13 @@ class StockDecoderState(BoundDecoderState):
         self._run(decoder, count)
         return self._logits[:count]
 
-    def _bind(self, decoder: InferenceSession, count: int) -> IOBinding:
-        inputs: dict[str, NDArray[Any]] = {
-            "tokens": self.tokens,
-            "positions": self.positions,
-            "source_ends": self.source_ends,
-        }
-        outputs = {"logits": self._logits, "attention": self._attention}
-        layers = self.manifest.architecture.decoder.layers
+    def _buffers(self, count: int) -> tuple[Buffers, Buffers]:
+        inputs: dict[str, NDArray[Any]] = {"source_ends": self.source_ends[:count]}
+        outputs = {"logits": self._logits[:count], "attention": self._attention[:count]}
         for side, kv_cache in (("source", self._source), ("target", self._target)):
-            for name, tensor in zip(cache_names(side, layers), kv_cache.data, strict=True):
-                inputs[name] = outputs[updated(name)] = tensor
-        return bind(
-            decoder,
-            {name: array[:count] for name, array in inputs.items()},
-            {name: array[:count] for name, array in outputs.items()},
-        )
+            for name, tensor in zip(cache_names(side, len(kv_cache.data) // 2), kv_cache.data, strict=True):
+                inputs[name] = outputs[updated(name)] = tensor[:count]
+        return inputs, outputs
 
 
 class LogitsOutput:

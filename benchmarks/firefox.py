@@ -1,0 +1,142 @@
+"""Dragoman over HTTP, with its text layer, against Bergamot in process. See docs/performance.md."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from benchmarks.compare import chrf, spread
+from benchmarks.server import Server, memory_mb
+from benchmarks.workloads import FIREFOX_WORKLOADS, measure
+
+# Runs a workload on some sentences, and gives its figure and the translations.
+Turn = Callable[[str, list[str]], tuple[float, list[str]]]
+
+_BATCH_WORDS = (256, 384, 512, 1024, 2048)
+
+
+@dataclass(frozen=True)
+class Setup:
+    folder: str
+    workers: int
+    batch_words: int
+
+
+class Bergamot:
+    def __init__(self, python: str, setup: Setup) -> None:
+        command = [python, "-m", "benchmarks.bergamot_worker", json.dumps(asdict(setup))]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def turn(self, workload: str, lines: list[str]) -> tuple[float, list[str]]:
+        print(json.dumps([workload, lines]), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+def contest(workload: str, lines: list[str], turns: dict[object, Turn], rounds: int) -> dict[object, list[float]]:
+    """Return each contender's figures. They take turns, and swap order every round. The first round only warms up."""
+    figures: dict[object, list[float]] = {name: [] for name in turns}
+    for number in range(rounds + 1):
+        for name in reversed(turns) if number % 2 else turns:
+            figures[name].append(turns[name](workload, lines)[0])
+    return {name: found[1:] for name, found in figures.items()}
+
+
+def export(folder: Path, bundle: Path, precision: str) -> float:
+    flags = ["--model_name", folder, "--pair", folder.name, "--output_dir", bundle, "--precision", precision]
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "dragoman_export", *map(str, flags)], check=True, stdout=sys.stderr)
+    return time.perf_counter() - began
+
+
+def loading_seconds(bundle: Path, line: str, threads: int) -> list[float]:
+    """Time requests that must each unload one model and load another."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in "ab":
+            shutil.copytree(bundle, Path(scratch, name))
+        with Server(Path(scratch), threads, "--model-memory", "1") as server:
+            seconds = []
+            for name in "ba" * 5:
+                began = time.perf_counter()
+                server.translate(line, model=name)
+                seconds.append(time.perf_counter() - began)
+    return seconds
+
+
+def compare(folder: Path, scratch: Path, arguments: argparse.Namespace) -> dict[str, str]:
+    """Return a column of the report."""
+    lines, references = (
+        (arguments.texts / f"{code}.txt").read_text("utf-8-sig").splitlines() for code in folder.name.split("-")
+    )
+    threads, bundle = arguments.threads, scratch / "int8"
+    column = {"Export in int8, s": f"{export(folder, bundle, 'int8'):.1f}"}
+    with ExitStack() as stack:
+        server = stack.enter_context(Server(bundle, threads, "--kernels", arguments.kernels))
+        setups = [Setup(str(folder), threads, words) for words in _BATCH_WORDS] + [Setup(str(folder), 1, 512)]
+        peers = {setup: stack.enter_context(Bergamot(arguments.python, setup)) for setup in setups}
+
+        def ours(workload: str, lines: list[str]) -> tuple[float, list[str]]:
+            return measure(FIREFOX_WORKLOADS[workload], server.translate, lines)
+
+        best = {}
+        for name, workload in FIREFOX_WORKLOADS.items():
+            turns = {setup: peer.turn for setup, peer in peers.items()}
+            trials = contest(name, lines, turns, rounds=2)
+            best[name] = setup = max(trials, key=lambda one: max(map(workload.speed, trials[one])))
+            figures = contest(name, lines, {"ours": ours, setup: turns[setup]}, arguments.rounds)
+            ratios = [workload.speed(a) / workload.speed(b) for a, b in zip(*figures.values(), strict=True)]
+            column[f"{workload.title}, {workload.unit}: Dragoman"] = spread(figures["ours"])
+            column[f"{workload.title}, {workload.unit}: Bergamot"] = spread(figures[setup])
+            column[f"{workload.title}: times as fast"] = spread(ratios, 2)
+            column[f"{workload.title}: Bergamot's best setup"] = f"{setup.workers} workers, {setup.batch_words} words"
+        peer, texts = peers[best["bulk"]], server.translate(lines)
+        column["chrF: Dragoman"] = f"{chrf(texts, references):.2f}"
+        column["chrF: Bergamot"] = f"{chrf(peer.turn('bulk', lines)[1], references):.2f}"
+        column["chrF: Dragoman with `raw`"] = f"{chrf(server.translate(lines, raw=True), references):.2f}"
+        column["Peak MB: Dragoman, Bergamot"] = f"{server.memory_mb():.0f}, {memory_mb(peer.process.pid):.0f}"
+        same = sum(server.translate(line) == text for line, text in zip(lines[:200], texts, strict=False))
+        column["The same alone and in a batch"] = f"{same} of 200"
+    export(folder, scratch / "fp32", "fp32")
+    with Server(scratch / "fp32", threads) as server:
+        column["chrF: fp32 with `raw`"] = f"{chrf(server.translate(lines, raw=True), references):.2f}"
+    column["A request that loads its model, s"] = spread(loading_seconds(bundle, lines[0], threads), 2)
+    return column
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+", help="unpacked models with shortlists, each named as en-pt")
+    parser.add_argument("--texts", type=Path, required=True, help="a folder of parallel files, each LANGUAGE.txt")
+    parser.add_argument("--python", required=True, help="a Python 3.10 that has the package bergamot")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--kernels", default="auto")
+    arguments = parser.parse_args()
+    # Every process inherits this, so both contenders, and our HTTP client too, share the same cores.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
+    columns = {}
+    for folder in arguments.folders:
+        with tempfile.TemporaryDirectory() as scratch:
+            columns[folder.name] = compare(folder, Path(scratch), arguments)
+    print(f"| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for title in next(iter(columns.values())):
+        print(f"| {title} | {' | '.join(column[title] for column in columns.values())} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Mozilla's Firefox Translations models, read from Marian's own files with NumPy alone."""

@@ -1,0 +1,178 @@
+"""Mozilla's registry of models: choosing a pair's released model, and downloading it."""
+
+import hashlib
+import io
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self, TypeVar
+
+import httpx
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from dragoman.bundle.manifest import Source
+from dragoman.errors import first_problem, one_line
+from dragoman.recommended import FIREFOX_LICENCE, FIREFOX_PREFIX, Recommendations, firefox_recommendations
+from dragoman_export.errors import ExportError
+from dragoman_export.pairs import PairOption
+from dragoman_export.progress import progress, say
+from dragoman_export.source_model import SourceModel
+from dragoman_export.sources.firefox.files import MAX_FILE_BYTES, DamagedFileError, File, ModelFiles, too_large, unpack
+from dragoman_export.sources.firefox.model import FAMILY, load_files
+
+T = TypeVar("T")
+
+VARIABLE = "DRAGOMAN_FIREFOX_REGISTRY"
+MOZILLA_URL = "https://storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data/db/models.json"
+
+_RELEASES = ("Release", "Release Desktop", "Release Android")  # best first. Any other status is an experiment
+_TIMEOUT = httpx.Timeout(30, connect=10)  # seconds without a byte, and not for the whole of a download
+_PAUSES = (1, 3)  # seconds before each further attempt
+_REMEDY = f"set {VARIABLE} to a mirror's models.json, or use --registry huggingface"
+_NOTICE = """\
+The weights in this bundle were converted from a Firefox Translations model, which Mozilla publishes under the
+Mozilla Public License, version 2.0. They stay under that licence, whose text is at https://mozilla.org/MPL/2.0/.
+
+The original: {url}
+Its SHA-256, unpacked: {digest}
+Mozilla's list of its models: {registry}
+"""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class _Vocabulary(_Record):
+    path: str
+
+
+class _Weights(_Record):
+    path: str
+    uncompressed_hash: str
+
+
+class _Files(_Record):
+    model: _Weights
+    src_vocab: _Vocabulary
+    trg_vocab: _Vocabulary
+
+    @model_validator(mode="before")
+    @classmethod
+    def _share_vocabulary(cls, files: object) -> object:
+        if isinstance(files, dict) and "vocab" in files:
+            return {"srcVocab": files["vocab"], "trgVocab": files["vocab"], **files}
+        return files
+
+
+class _Entry(_Record):
+    release_status: str | None = None
+    files: object = None  # read only when it is needed, so that one odd entry can't stop all other pairs
+
+
+class _Listing(_Record):
+    base_url: str
+    models: dict[str, list[_Entry]]
+
+
+@dataclass(frozen=True)
+class FirefoxRegistry:
+    base_url: str
+    released: dict[str, _Entry]  # by pair, as the registry spells it
+
+    @classmethod
+    def fetch(cls) -> Self:
+        try:
+            url = httpx.URL(os.environ.get(VARIABLE) or MOZILLA_URL)
+            listing = _download(url, lambda file: _Listing.model_validate_json(file.content))
+            base_url = url.join(listing.base_url)
+        except httpx.InvalidURL as error:
+            raise ExportError(f"the registry's address is not a URL ({one_line(error)}); {_REMEDY}") from error
+        except ValidationError as error:
+            raise ExportError(
+                f"{_shown(url)} is not a registry of models ({first_problem(error)}); {_REMEDY}"
+            ) from error
+        released = {}
+        for pair, entries in listing.models.items():
+            ranked = (entry for status in _RELEASES for entry in entries if entry.release_status == status)
+            if best := next(ranked, None):
+                released[pair] = best
+        return cls(str(base_url).rstrip("/"), released)
+
+    @property
+    def recommendations(self) -> Recommendations:
+        return firefox_recommendations(self.released)
+
+    def load(self, name: str, revision: str | None, wanted: Sequence[PairOption]) -> SourceModel:
+        """Download and load a recommended model. A `revision` is the SHA-256 that it must still have."""
+        try:
+            listed = _Files.model_validate(self.released[name.removeprefix(FIREFOX_PREFIX)].files)
+            url, *vocabulary_urls = (
+                httpx.URL(f"{self.base_url}/{file.path}") for file in (listed.model, listed.src_vocab, listed.trg_vocab)
+            )
+        except (ValidationError, httpx.InvalidURL) as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else one_line(error)
+            raise ExportError(f"the registry's files for {name} can't be read ({problem}); {_REMEDY}") from error
+        digest = listed.model.uncompressed_hash.lower()
+        if revision not in (None, digest):
+            raise ExportError(
+                f"the registry has replaced {name} since it was exported; add --force to take the new one"
+            )
+        model = _download(url, partial(_checked, digest))
+        vocabularies = {one: _download(one, lambda file: file) for one in dict.fromkeys(vocabulary_urls)}
+        return load_files(
+            ModelFiles(model, *(vocabularies[one] for one in vocabulary_urls)),
+            wanted,
+            Source(name=name, revision=digest, licence=FIREFOX_LICENCE, family=FAMILY, url=_shown(url)),
+            notice=_NOTICE.format(url=_shown(url), digest=digest, registry=MOZILLA_URL),
+        )
+
+
+def _checked(digest: str, file: File) -> File:
+    if hashlib.sha256(file.content).hexdigest() != digest:
+        raise DamagedFileError(file.name, "does not have the SHA-256 that the registry lists")
+    return file
+
+
+def _download(url: httpx.URL, read: Callable[[File], T]) -> T:
+    """Download and read a file, and try again after a failure that may pass."""
+    pauses = list(_PAUSES)
+    while True:
+        try:
+            return read(_get(url))
+        except httpx.HTTPStatusError as error:
+            problem = f"HTTP {error.response.status_code}"
+            may_pass = error.response.is_server_error or error.response.status_code in (408, 429)
+        except httpx.HTTPError as error:
+            problem, may_pass = (
+                one_line(error),
+                not isinstance(error, httpx.UnsupportedProtocol),
+            )
+        except DamagedFileError as error:
+            problem, may_pass = f"it {error.problem}", True
+        if not (may_pass and pauses):
+            raise ExportError(f"{_shown(url)} could not be downloaded ({problem}); {_REMEDY}")
+        say(f"  That failed ({problem}); trying again in {pauses[0]} s")
+        time.sleep(pauses.pop(0))
+
+
+def _get(url: httpx.URL) -> File:
+    name, content = url.path.rpartition("/")[2], io.BytesIO()
+    say(f"Downloading {_shown(url)}")
+    with httpx.stream("GET", url, timeout=_TIMEOUT, follow_redirects=True) as response:
+        length = int(response.raise_for_status().headers.get("Content-Length", 0))
+        with progress(f"{name}, in bytes", length) as advance:
+            for chunk in response.iter_bytes():
+                advance(content.write(chunk))
+                if content.tell() > MAX_FILE_BYTES:
+                    raise too_large(name)
+    content.seek(0)
+    return unpack(name, content)
+
+
+def _shown(url: httpx.URL) -> str:
+    """A mirror's address may hold a password or a token, which must reach neither a log nor a bundle."""
+    return str(url.copy_with(userinfo=b"", query=None, fragment=None))
