@@ -25,7 +25,10 @@ def _files(*patterns):
 
 
 def of_checkpoints():
-    return digest(_files("tests/support/checkpoints.py", "exporter/**/*.txt"), list(map(version, _PACKAGES)))
+    return digest(
+        _files("tests/support/checkpoints.py", "tests/support/firefox.py", "exporter/**/*.txt"),
+        list(map(version, _PACKAGES)),
+    )
 
 
 def of_references():

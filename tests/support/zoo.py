@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from filelock import FileLock
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.backends.kernels import NATIVE_KERNELS, machine_obstacle
 from dragoman_export.cli import main as export_main
-from tests.support import checkpoints, fingerprints
+from tests.support import checkpoints, fingerprints, firefox
 from tests.support.fingerprints import ROOT
 from tests.support.reference import RememberingReference
 from tests.support.slow import only_in_slow_tests
@@ -50,6 +51,10 @@ class Specimen:
     is_large: bool = False
 
 
+def _copy_real_model(pair, folder):
+    shutil.copytree(firefox.real_model(pair), folder, dirs_exist_ok=True)
+
+
 SPECIMENS = {
     "marian": Specimen(checkpoints.make_marian, "pt-BR", ">>pob<< "),
     "marian-separate": Specimen(checkpoints.make_marian_separate, "de", ""),
@@ -65,6 +70,16 @@ SPECIMENS = {
     "flan-t5-small": Specimen(checkpoints.download_flan_t5_small, "de", "translate English to German: ", is_large=True),
 }
 TINY = [name for name, specimen in SPECIMENS.items() if callable(specimen.make) and not specimen.is_large]
+# Models in Marian's own files, which Transformers can't read. The first two have random weights.
+FIREFOX = {
+    "firefox": Specimen(firefox.make_model, "de", "", ("--pair", "en-de")),
+    "firefox-separate": Specimen(
+        partial(firefox.make_model, shape=firefox.SMALL_SEPARATE), "de", "", ("--pair", "en-de")
+    ),
+    "firefox-en-pt": Specimen(partial(_copy_real_model, "en-pt"), "pt", "", ("--pair", "en-pt")),
+    "firefox-pt-en": Specimen(partial(_copy_real_model, "pt-en"), "en", "", ("--pair", "pt-en")),
+}
+_ALL = SPECIMENS | FIREFOX
 
 
 def _fresh(root, kind, fingerprint):
@@ -99,13 +114,13 @@ class Zoo:
         self._references = {}
 
     def checkpoint(self, name):
-        specimen = SPECIMENS[name]
+        specimen = _ALL[name]
         if specimen.is_large:
             only_in_slow_tests(name)
         return _made_once(self._checkpoints / name, specimen.make) if callable(specimen.make) else specimen.make
 
     def bundle(self, name, precision="fp32"):
-        checkpoint, flags = self.checkpoint(name), ("--precision", precision, *SPECIMENS[name].flags)
+        checkpoint, flags = self.checkpoint(name), ("--precision", precision, *_ALL[name].flags)
 
         def make(folder):
             assert export(checkpoint, folder, *flags) == 0

@@ -44,8 +44,8 @@ class Model:
 def load_model(bundle: Bundle, threads: int, kernels: Kernels = "auto", *, solo: bool = True) -> Model:
     """`solo` is whether it gets its solo sessions."""
     choice = choose_kernels(bundle, kernels)
-    # A back end checks its own weights, as it reads them.
-    bundle.check_files(skip=[WEIGHTS_FILE if choice.name == "stock" else FUSED_WEIGHTS_FILE])
+    # A back end checks its own weights, as it reads them. The other's are not used, and would take as long again.
+    bundle.check_files(skip=[WEIGHTS_FILE, FUSED_WEIGHTS_FILE])
     tokenizer = load_tokenizer(bundle)
     if choice.name == "stock":
         return Model(bundle, tokenizer, StockBackend(bundle, threads, solo=solo), choice)

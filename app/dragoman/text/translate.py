@@ -59,7 +59,7 @@ def _stream(documents: Iterable[Document], context: TranslationContext) -> Itera
     for document in documents:
         for section in document:
             for passage in section.passages:
-                masked = mask(passage, context.glossary, context.model.knows)
+                masked = mask(passage, context.glossary, context.model, context.source)
                 yield masked
                 yield from _sentences(masked, context)
                 yield _End.PASSAGE

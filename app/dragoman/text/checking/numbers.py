@@ -47,7 +47,10 @@ def loses_currency(source: str, translation: str) -> bool:
 
 
 def invents_number(source: str, translation: str, language: str) -> bool:
-    """Say whether a translation has a new number. If the source's number words are unknown, only a leading `4.` is."""
+    """Say whether a translation has a new number.
+
+    If the source's number words are unknown, that takes a leading `4.`, or the loss of one of the source's numbers.
+    """
     if not _DIGIT_GROUP.search(translation):
         return False
     known = [_digits(number) for number in _NUMBER.findall(source)]
@@ -77,7 +80,9 @@ def invents_number(source: str, translation: str, language: str) -> bool:
     if spells := _SPELLS_A_NUMBER.get(language.partition("-")[0]):
         return not spells.search(source)
     enumerator = _ENUMERATOR.match(translation)
-    return bool(enumerator and new[0].start() < enumerator.end())
+    kept = {_digits(number).strip("0") for number in _NUMBER.findall(translation) + _DIGIT_GROUP.findall(translation)}
+    is_replaced = any(number.strip("0") not in kept for number in known)
+    return is_replaced or bool(enumerator and new[0].start() < enumerator.end())
 
 
 def _digits(number: str) -> str:

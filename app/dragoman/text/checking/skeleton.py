@@ -32,7 +32,7 @@ _MARK = regex.compile(
 )
 _MAY_HAVE_MARKS = regex.compile(rf"[{_HARD}$#@%&:;!§+/{OBJECT}（）［］【】｜]")
 _HAS_HARD_MARK = regex.compile(f"[{_HARD}#]")
-_NEVER_ADDED = regex.compile(r"[\[\]{}<>|\\*_~^=`#]")  # a translator may add the others to plain prose
+_NEVER_ADDED = regex.compile(r"[\[\]{}<>|\\*_~^=`#]")  # a translator may add the others to prose, though not to a label
 
 _WIDE_FORMS = str.maketrans("（）［］【】｜：", "()[][]|:")
 _TAG = regex.compile(r"<(?P<end>/)?(?!br\b|hr\b|img\b)[A-Za-z][^<>]*+(?<!/)>")
@@ -47,7 +47,7 @@ def keeps_skeleton(sentence: Sentence, translation: str) -> bool:
     source, output = _outline(sentence, sentence.span), _draft_outline(sentence, translation)
     before, after = (Counter(mark[0] for mark in _MARK.finditer(text)) for text in (source, output))
     lost = [mark for mark in before - after if not _is_spelt_out(mark, output)]
-    added = [mark for mark in after - before if before or _NEVER_ADDED.search(mark)]
+    added = [mark for mark in after - before if before or sentence.is_label or _NEVER_ADDED.search(mark)]
     return not lost and not added and (_is_balanced(output) or not _is_balanced(source))
 
 

@@ -1,15 +1,17 @@
 """A passage as the model may see it: typography made plain, and one OBJECT in the place of each masked span."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from dragoman.fibers import paced
+from dragoman.languages import language_only
 from dragoman.text.document import OBJECT, MaskedSpan, Passage
 from dragoman.text.masking.constants import constant_spans
 from dragoman.text.masking.glossary import Glossary
 from dragoman.text.masking.hidden_words import hides_words
 from dragoman.text.masking.protect import protected_spans, unwritable_spans
+from dragoman.text.masking.respelling import Vocabulary, respelling
 from dragoman.text.masking.typography import CLUSTER, normalise
 from dragoman.text.scripts import LETTER
 
@@ -39,12 +41,18 @@ class MaskedPassage(EditedText):
     """A passage with its masked spans hidden. `text` is the masked text, and `source` is the passage's own."""
 
     def __init__(
-        self, passage: Passage, spans: list[MaskedSpan], unwritable: list[MaskedSpan], edits: Iterable[Edit]
+        self,
+        passage: Passage,
+        spans: list[MaskedSpan],
+        unwritable: list[MaskedSpan],
+        respellings: dict[str, str],
+        edits: Iterable[Edit],
     ) -> None:
         super().__init__(passage.text, edits)
         self.passage = passage
         self.source = passage.text
         self.unwritable = unwritable  # words and symbols that the model's vocabulary lacks
+        self.respellings = respellings  # words that are left in `text`, each with the spelling to show to the model
         self._spans = spans
         self._starts = [span.start for span in spans]
 
@@ -65,16 +73,22 @@ class MaskedPassage(EditedText):
         return self._spans[bisect_right(self._starts, unwritable.start) - 1] == unwritable
 
 
-def mask(passage: Passage, glossary: Glossary, knows: Callable[[str], bool]) -> MaskedPassage:
+def mask(passage: Passage, glossary: Glossary, vocabulary: Vocabulary, language: str) -> MaskedPassage:
     source = passage.text
-    unwritable = list(paced(unwritable_spans(source, knows)))
+    unwritable, respellings = [], {}
+    for span in paced(unwritable_spans(source, vocabulary.knows)):
+        # English has such letters only in names.
+        if language_only(language) != "en" and (spelling := respelling(source, span.start, span.end, vocabulary)):
+            respellings[normalise(source[span.start : span.end])] = spelling
+        else:
+            unwritable.append(span)
     protected = list(paced(protected_spans(source, passage.anchors)))
     protected += list(paced(constant_spans(source)))
     found = glossary.find(source, passage.wrapped)
     spans = _merge(sorted(protected + unwritable, key=_in_order))
     if found:
         spans = _with_terms(source, spans, found)
-    return MaskedPassage(passage, spans, unwritable, paced(_edits(source, spans)))
+    return MaskedPassage(passage, spans, unwritable, respellings, paced(_edits(source, spans)))
 
 
 def _edits(source: str, spans: list[MaskedSpan]) -> Iterator[Edit]:

@@ -118,9 +118,10 @@ _LONG_NUMBER = (
     r"|\d{2,5}+(?: \d{2,8}+){2,8}+|\d{1,3}+(?:,\d{3}){1,9}+\.\d++|\d{1,3}+(?:,\d{3}){2,9}+|\d++\.\d{4,}+"
     r"|\d{5,}+(?:[.,]\d++)?)(?![A-Za-z0-9_])"
 )
-# snake_case, XK0055, camelCase, __init__; but not 3rd or 10km
+# snake_case, XK0055, camelCase, __init__; but not 3rd, 10km, the time 14h30, or the Korean date 3월14일
 _CODE_NAME = (
-    rf"(?<!{WORD_CHARACTER})(?={WORD_CHARACTER}{{0,64}}?(?:[^\W_]_++[^\W_]|\p{{L}}\d)|\d{{5}}|[a-z]{{2,30}}+[A-Z][a-z]"
+    rf"(?<!{WORD_CHARACTER})(?![0-2]?\dh[0-5]\d(?:min)?(?!\w))"
+    rf"(?={WORD_CHARACTER}{{0,64}}?(?:[^\W_]_++[^\W_]|\p{{LC}}\d)|\d{{5}}|[a-z]{{2,30}}+[A-Z][a-z]"
     rf"|__[a-z]{{1,30}}+__){WORD_CHARACTER}++(?:-(?=[A-Za-z]{{0,12}}+\d)[A-Za-z0-9]++)*+"
 )
 _OVERLONG_WORD = rf"(?<!{WORD_CHARACTER}){WORD_CHARACTER}{{80,}}+"  # base64, say

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dragoman.text.document import OBJECT, Piece, Span
 from dragoman.text.masking.masked import MaskedPassage
 from dragoman.text.restoring.placement import best_range, nearest
-from dragoman.text.scripts import TOKEN
+from dragoman.text.scripts import LETTER, TOKEN
 from dragoman.text.sentences.query import MASK_TOKEN, Draft, Sentence
 
 _NOT_THE_MODELS = re.compile(rf"[^\S ]|{OBJECT}")
@@ -66,9 +66,22 @@ def restore(sentence: Sentence, draft: Draft) -> list[Piece]:
 def _tidy(sentence: Sentence, text: str) -> str:
     # The model writes no line breaks or objects of its own. Each becomes a space, so that links keep their places.
     text = _NOT_THE_MODELS.sub(" ", text)
+    if sentence.respelled:
+        text = _spelled_back(sentence, text)
     last = sentence.model_input.text[-1]
     if sentence.fragment and text.endswith(".") and last not in ".!?。":  # models like to finish a sentence
         return text[:-1] + (last if last in ",;:" else "")
+    return text
+
+
+def _spelled_back(sentence: Sentence, text: str) -> str:
+    """Undo the respelling of words that the model has copied, and of the sentence's first letter."""
+    # The "o" of 3.º and the "à" of À are also words of their own, in many languages.
+    copies = {shown: word for shown, word in sentence.respelled.items() if len(shown) > 1}
+    text = TOKEN.sub(lambda token: copies.get(token[0], token[0]), text)
+    written, first = LETTER.search(sentence.masked.text, *sentence.span), LETTER.search(text)
+    if written and first and written[0].isupper():
+        return text[: first.start()] + first[0].upper()[0] + text[first.end() :]
     return text
 
 

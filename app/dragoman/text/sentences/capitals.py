@@ -1,6 +1,6 @@
 """Text in capitals, which models translate badly or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import regex
 
@@ -11,8 +11,11 @@ _RUN = regex.compile(rf"(?<![\p{{L}}\p{{N}}]){_WORD}(?:[^\p{{L}}]{{1,6}}+{_WORD}
 _WORDS = regex.compile(_WORD)
 
 
-def all_caps_spans(sentence: str, is_common: Callable[[str], bool]) -> list[Span]:
-    """The runs of capitals that are words, and not acronyms. `is_common` tells whether the model knows a word well."""
+def all_caps_spans(sentence: str, is_common: Callable[[str], bool], lowered: Container[str]) -> list[Span]:
+    """The runs of capitals that are words, and not acronyms.
+
+    `is_common` tells whether the model knows a word well. The words in `lowered` are shown in lower case in any event.
+    """
     if sentence.isupper():
         return [(0, len(sentence))] if sum(map(str.isupper, sentence)) > 1 else []
     spans = []
@@ -20,7 +23,8 @@ def all_caps_spans(sentence: str, is_common: Callable[[str], bool]) -> list[Span
         words = _WORDS.findall(run[0])
         common = [word for word in words if len(word) > 1 and is_common(word.lower())]
         # Short words are often acronyms too (US, WHO, IT), so they count only in company.
-        if len(common) > 1 or any(len(word) > 3 for word in common) or any(len(word) > 6 for word in words):
+        is_prose = len(common) > 1 or any(len(word) > 3 for word in common) or any(len(word) > 6 for word in words)
+        if is_prose or any(len(word) > 1 and word in lowered for word in words):
             spans.append(run.span())
     return spans
 

@@ -10,7 +10,8 @@ import regex
 
 from dragoman.text.document import OBJECT, Span
 from dragoman.text.masking.masked import EditedText, MaskedPassage
-from dragoman.text.scripts import WORD_CHARACTER
+from dragoman.text.masking.respelling import Vocabulary
+from dragoman.text.scripts import TOKEN, WORD_CHARACTER, content_length
 from dragoman.text.sentences.capitals import all_caps_spans, in_normal_case
 
 # A mask token takes the place of a masked span in the model's input.
@@ -21,6 +22,7 @@ _EDITS = regex.compile(rf"(?P<objects>{OBJECT}(?: ?{OBJECT}|\d)*+)|\s{{2,}}+|[^\
 _WORD_BEFORE = regex.compile(rf"(?V1)(?<=(?P<word>[\p{{L}}&&{WORD_CHARACTER}]{{1,3}}))")
 _WORD_AFTER = regex.compile(rf"(?V1)(?P<word>[\p{{L}}&&{WORD_CHARACTER}]{{1,3}})")
 _LONGEST_AFFIX = 2  # letters, as in {n}th
+_LABEL_WORDS, _LABEL_LENGTH = 3, 24  # at most
 
 
 class MaskToken(NamedTuple):
@@ -57,14 +59,10 @@ class Draft(NamedTuple):
     links: Sequence[AlignmentLink] = ()
 
 
-class SentenceModel(Protocol):
+class SentenceModel(Vocabulary, Protocol):
     """What the text layer needs of a model."""
 
     max_source_tokens: int  # in one sentence, well below the model's limit
-
-    def count_tokens(self, text: str) -> int: ...
-
-    def knows(self, character: str) -> bool: ...
 
     def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
         """Return each query's drafts, best first."""
@@ -80,6 +78,7 @@ class Sentence:
     model_input: EditedText  # the span, with mask tokens and single spaces
     mask_tokens: dict[int, MaskToken]  # by number
     all_caps: list[Span]  # spans of the masked text that are in capitals, and that the model sees in normal case
+    respelled: dict[str, str]  # words as the model sees them, and as they are written
     fragment: bool  # it was cut from the front of a longer sentence
 
     @classmethod
@@ -87,8 +86,11 @@ class Sentence:
         cls, masked: MaskedPassage, span: Span, language: str, model: SentenceModel, *, fragment: bool = False
     ) -> "Sentence":
         start, text = span[0], masked.text[slice(*span)]
-        all_caps = all_caps_spans(text, lambda word: model.count_tokens(word) == 1)
+        all_caps = all_caps_spans(text, lambda word: model.count_tokens(word) == 1, masked.respellings)
+        words = [word for word in TOKEN.finditer(text) if word[0] in masked.respellings] if masked.respellings else []
         text = in_normal_case(text, all_caps) if all_caps else text
+        for word in words:
+            text = text[: word.start()] + masked.respellings[word[0]] + text[word.end() :]
         in_use = {int(number) for number in MASK_TOKEN.findall(text)}
         numbers = (number for number in count(1) if number not in in_use)
         mask_tokens, edits = {}, []
@@ -109,6 +111,7 @@ class Sentence:
             model_input=EditedText(text, edits),
             mask_tokens=mask_tokens,
             all_caps=[(start + first, start + last) for first, last in all_caps],
+            respelled={masked.respellings[word[0]]: word[0] for word in words},
             fragment=fragment,
         )
 
@@ -119,6 +122,12 @@ class Sentence:
     @property
     def is_all_caps(self) -> bool:
         return self.all_caps == [self.span]
+
+    @property
+    def is_label(self) -> bool:
+        """Whether it is as short as the text of a button or a heading."""
+        text = self.model_input.text
+        return text.count(" ") < _LABEL_WORDS and content_length(text) <= _LABEL_LENGTH
 
     @property
     def needs_alignment(self) -> bool:

@@ -1,7 +1,7 @@
 """Finding the sentences of a masked text. What lies between them is the caller's to keep."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 
 import regex
@@ -27,6 +27,13 @@ _QUANTITY = (
 _ANSWER_NO = regex.compile(
     rf"(?<=\b[Nn][Oo])\.(?= ++(?:\p{{Lu}}\p{{Ll}}|I\b|A |\p{{Lu}}{{2,}}+\b(?<![IVX]{{2}})|{_QUANTITY}))"
 )
+# Its lists of abbreviations are short for most languages. A full stop that is wrongly passed over costs little, since a
+# model can translate two sentences; one that is wrongly taken for the end cuts a name or a date in half.
+_TITLE = r"(?<![\w.])\p{Lu}[b-df-hj-np-tv-xz]{1,3}"  # St. Louis, Ms. Adams: a word has a vowel
+_INITIAL = r"(?<![\w.'°])\p{Lu}"  # M. Adams
+_ORDINAL = r"(?<![\w.,:])\d{1,3}"  # im 19. Jahrhundert
+_BEFORE_ROMAN = r"\.(?<=(?<!\w)\p{Ll}{1,4}\.)(?= [IVX]{2,}+\b)"  # séc. XXI
+_DOTS_ORDINALS = {"bs", "cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "pl", "sk", "sl", "sr", "tr"}
 _CLOSERS = tuple("\"')]")
 _OPENERS = "\"'([「『"
 _WINDOW = 4000  # the splitter sees this much at a time, which keeps it linear whatever it does inside
@@ -62,7 +69,7 @@ def _starts(masked: MaskedPassage, start: int, end: int, language: str) -> Itera
     while True:
         stop = min(start + _WINDOW, end)
         shown = _OBJECT.sub(partial(_letter_for, masked, start), _HIDDEN.sub(" ", text[start:stop]))
-        shown = _ANSWER_NO.sub("!", shown)
+        shown = _inner_full_stops(language).sub(",", _ANSWER_NO.sub("!", shown))
         latest = start
         for found in sentencex.get_sentence_boundaries(language, shown)[1:]:
             place = start + found["start_index"]
@@ -78,6 +85,16 @@ def _starts(masked: MaskedPassage, start: int, end: int, language: str) -> Itera
         if stop == end:
             return
         start = max(latest, stop - _WINDOW // 2)
+
+
+@lru_cache(maxsize=256)
+def _inner_full_stops(language: str) -> "regex.Pattern[str]":
+    before = [_TITLE]
+    if language != "en":  # there the splitter tells an initial from the last word of "So do I."
+        before.append(_INITIAL)
+    if language in _DOTS_ORDINALS:
+        before.append(_ORDINAL)
+    return regex.compile(rf"\.(?<=(?:{'|'.join(before)})\.)(?= )|{_BEFORE_ROMAN}")
 
 
 def _letter_for(masked: MaskedPassage, offset: int, found: regex.Match[str]) -> str:
