@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+# No test may reach Mozilla's registry. This is no URL, so an export that lacks a mock fails before it connects.
+os.environ["DRAGOMAN_FIREFOX_REGISTRY"] = "none"
 if "PYTEST_XDIST_WORKER" in os.environ:
     # There is a worker for each core already, and the thread pools of torch and BLAS spin while they wait for one.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):

@@ -13,7 +13,7 @@ import yaml
 
 from dragoman.bundle.files import bundle_folders, open_bundle
 from dragoman.settings import Settings
-from scripts.export_models import exports
+from scripts.export_models import exports, extra
 from tests.support.programs import missing
 from tests.support.zoo import ROOT
 
@@ -134,11 +134,21 @@ def test_a_mounted_folder_is_served_from_an_image_without_models(compose, variab
                 "--pair en-es --models m --precision int8 --skip_test",
             ],
         ),
+        (
+            {"PAIRS": "en-es", "REGISTRY": "huggingface"},
+            ["--pair en-es --registry huggingface --models m --precision int8"],
+        ),
     ],
-    ids=["unset", "empty", "models", "pairs", "both"],
+    ids=["unset", "empty", "models", "pairs", "both", "registry"],
 )
 def test_build_arguments_choose_the_exports(arguments, expected):
     assert exports(arguments, Path("m")) == [line.split() for line in expected]
+
+
+def test_only_an_image_of_firefox_pairs_does_without_torch():
+    assert extra({"PAIRS": "en-es", "MODELS": "", "REGISTRY": ""}) == "firefox"
+    others = [{}, {"PAIRS": "en-es", "MODELS": "a/b"}, {"PAIRS": "en-es", "REGISTRY": "huggingface"}]
+    assert set(map(extra, others)) == {"export"}
 
 
 def export_step(context, **arguments):

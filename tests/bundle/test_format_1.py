@@ -1,14 +1,17 @@
-"""Bundles of format 1, written by the exporter that released it, which is taken from git."""
+"""Bundles of format 1, between this code and the releases, which are taken from git."""
 
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 
 import pytest
 
+from dragoman import Translator
+from dragoman.engine.backends.kernels import LIBRARY_FOLDER
 from tests.support.checkpoints import phrases
 from tests.support.programs import needs
 from tests.support.server import serve
@@ -16,7 +19,7 @@ from tests.support.zoo import ROOT
 
 pytestmark = pytest.mark.slow
 
-RELEASE = "1a0602f"
+RELEASES = ["1a0602f", "893d10a"]  # of the format, and of its fused graphs
 TEXTS = phrases(12)
 _EXPORT_AND_TRANSLATE = """
 import json, sys
@@ -31,26 +34,38 @@ for precision in ("fp32", "int8"):
     found[precision] = [[one.text for one in translations] for translations in searches]
 print(json.dumps([dragoman.__file__, dragoman_export.__file__, found]))
 """
+_TRANSLATE = """
+import json, sys, dragoman
+with dragoman.Translator(sys.argv[1]) as translator:
+    print(json.dumps([one.text for one in translator.translate(sys.argv[2:], target="pt", raw=True)]))
+"""
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    archive = subprocess.run([needs("git"), "archive", RELEASE, "app", "exporter"], cwd=ROOT, capture_output=True)
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    archive = subprocess.run([needs("git"), "archive", request.param, "app", "exporter"], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout lacks the commit {RELEASE}")
+        pytest.skip(f"this checkout lacks the commit {request.param}")
     folder = tmp_path_factory.mktemp("release")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(folder, filter="data")
+    # It gets today's operators, which must run its graphs.
+    for backend in folder.glob("app/dragoman/engine/**/kernels.py"):
+        shutil.copytree(LIBRARY_FOLDER, backend.with_name("native"))
     return folder
+
+
+def in_release(release, *arguments):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(release / "app"), str(release / "exporter")])}
+    return subprocess.run([sys.executable, *arguments], env=environment, cwd=release, text=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
 def translations(zoo, release):
     """Has the release export a bundle in each precision, into its own folder, and translate with it."""
-    command = [sys.executable, "-c", _EXPORT_AND_TRANSLATE, zoo.checkpoint("marian"), *TEXTS]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(release / "app"), str(release / "exporter")])}
-    output = subprocess.check_output(command, env=environment, cwd=release, text=True)
-    app, exporter, found = json.loads(output.splitlines()[-1])
+    result = in_release(release, "-c", _EXPORT_AND_TRANSLATE, zoo.checkpoint("marian"), *TEXTS)
+    assert result.returncode == 0, result.stderr
+    app, exporter, found = json.loads(result.stdout.splitlines()[-1])
     assert app.startswith(str(release)) and exporter.startswith(str(release))
     return found
 
@@ -63,7 +78,19 @@ def test_it_is_served_as_that_release_translated_with_it(release, translations, 
 
     with serve(release / precision) as server:
         (model,) = server.get("/models").json()
-        assert (model["precision"], model["kernels"]) == (precision, "stock")
+        is_fused = (release / precision / "fused").exists()
+        assert (model["precision"], model["kernels"] != "stock") == (precision, is_fused)
         # Raw, since the text layer's repairs are no part of the format.
         assert server.translate(TEXTS, target="pt", raw=True).json()["translatedText"] == greedy
         assert server.translate(TEXTS, target="pt", raw=True, beam_size=3).json()["translatedText"] == with_beams
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_that_release_serves_what_is_exported_now_and_asks_for_an_upgrade_for_a_firefox_model(zoo, release, precision):
+    bundle = zoo.bundle("marian", precision)
+    result = in_release(release, "-c", _TRANSLATE, bundle, *TEXTS)
+    assert result.returncode == 0, result.stderr
+    kernels = "auto" if any(release.glob("app/**/native")) else "stock"
+    with Translator(bundle, kernels=kernels) as translator:
+        assert json.loads(result.stdout) == [one.text for one in translator.translate(TEXTS, target="pt", raw=True)]
+    assert "has format version 2" in in_release(release, "-c", _TRANSLATE, zoo.bundle("firefox", precision)).stderr

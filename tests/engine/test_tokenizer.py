@@ -45,7 +45,7 @@ def test_agrees_with_transformers_on_news(both):
 def test_pieces_spell_the_text(both):
     """Alignment finds each token in the translation by its piece."""
     tokenizer, text = both[0].tokenizer, "the report will publish"
-    assert "".join(map(tokenizer.piece, tokenizer.encode_target(text))).replace("▁", " ").strip() == text
+    assert "".join(tokenizer.spellings(tokenizer.encode_target(text))).replace("▁", " ").strip() == text
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_flags_about_testing_leave_the_graphs_as_they_are(copy_of, tmp_path):
 def test_a_language_without_sentences_is_verified_on_drawn_sequences(zoo, tmp_path):
     assert export(zoo.checkpoint("mt5"), tmp_path / "bundle", "--precision", "fp32", "--pair", "sw-fi") == 0
     measures = manifest(tmp_path / "bundle")["verification"]["measures"]
-    assert measures["inputs"] == measures["identical_outputs"] == 8
+    assert measures["inputs"] == measures["identical_outputs"] == 32
 
 
 def test_ruined_quantisation_fails(zoo, monkeypatch, refusal):

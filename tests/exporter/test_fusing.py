@@ -11,7 +11,7 @@ from dragoman.bundle.files import open_bundle
 from dragoman.engine.backends import kernels
 from dragoman.engine.model import load_model
 from dragoman.engine.task import Task
-from dragoman_export import fusing
+from dragoman_export import fusing, verification
 from dragoman_export.calibration import shortlist
 from dragoman_export.calibration.activations import calibrate
 from dragoman_export.calibration.decoding import Steps, record_steps
@@ -40,7 +40,7 @@ def exported(zoo, tmp_path, capsys):
 @pytest.fixture
 def screen_for_tiny_models(monkeypatch):
     monkeypatch.setattr(shortlist, "_MIN_VOCABULARY", 0)
-    monkeypatch.setattr(shortlist, "_RANDOM_STRINGS", 200)
+    monkeypatch.setattr(shortlist, "_FITTING_PHRASES", 200)
 
 
 @pytest.mark.parametrize("name", [*TINY, "t5-small", pytest.param("flan-t5-small", marks=pytest.mark.slow)])
@@ -84,10 +84,11 @@ def test_one_bad_pair_fails_a_screen_that_is_good_enough_on_average(exported, sc
     assert bundle.manifest.fused.screen is None
 
 
-def test_the_full_layer_stays_without_text_to_check_on(exported, screen_for_tiny_models):
-    bundle, output = exported("m2m100", "--pair", "en-de", "--pair", "sw-de")
-    assert "there is no text in sw" in output
-    assert bundle.manifest.fused.screen is None
+def test_a_language_without_text_is_checked_on_phrases(exported, screen_for_tiny_models, monkeypatch):
+    monkeypatch.setattr(shortlist, "_SIZES", ((0.01, 1), (1, 256)))
+    bundle, output = exported("m2m100", "--pair", "sw-de")
+    assert output.count("finds the best token") == 2
+    assert bundle.manifest.fused.screen.shortlist == 256
 
 
 @pytest.mark.parametrize(("rank", "length"), [(16, 1), (16, 32), (32, 32)])
@@ -134,7 +135,7 @@ def test_unfaithful_fused_graphs_are_left_out(exported, monkeypatch):
 
 
 def test_the_high_precision_recipe_is_verified_too(exported, monkeypatch):
-    monkeypatch.setattr(fusing, "GOOD_DIVERGENCE", 0)
+    monkeypatch.setattr(verification, "GOOD_DIVERGENCE", 0)
     monkeypatch.setattr(fusing, "_TIMES_STOCK_DIVERGENCE", np.inf)
     bundle, output = exported("mt5", *SPECIMENS["mt5"].flags)
     assert "16-bit inputs" in output

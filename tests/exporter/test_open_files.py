@@ -51,7 +51,7 @@ def test_an_export(zoo, tmp_path, as_on_windows, flags):
 @needs_native
 def test_checking_a_screen(zoo, tmp_path, monkeypatch, capsys, as_on_windows):
     monkeypatch.setattr(shortlist, "_MIN_VOCABULARY", 0)
-    monkeypatch.setattr(shortlist, "_RANDOM_STRINGS", 200)
+    monkeypatch.setattr(shortlist, "_FITTING_PHRASES", 200)
     assert export(zoo.checkpoint("marian"), tmp_path / "bundle") == 0
     assert "finds the best token" in capsys.readouterr().out
 

@@ -161,7 +161,7 @@ def test_madlad_reads_an_unknown_character_as_its_unknown_token(checkpoint, tmp_
     *ids, end = model.source_ids(text, model.manifest.pairs[0])
     assert (ids.count(0), ids.count(2), end) == (1, 0, 2)
     assert model.manifest.tokens.source_unknown == 0
-    assert "<2de>" in map(model.tokenizer.piece, ids)
+    assert "<2de>" in model.tokenizer.spellings(ids)
 
 
 def test_madlad_has_one_embedding_for_both_sides_and_its_own_output_layer(checkpoint):

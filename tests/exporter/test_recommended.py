@@ -1,4 +1,4 @@
-"""`dragoman-export --pair` with no --model_name: the real command, and tiny checkpoints on a mock hub."""
+"""`dragoman-export --pair` from --registry huggingface: the real command, and tiny checkpoints on a mock hub."""
 
 import os
 import shutil
@@ -127,7 +127,7 @@ def test_failures_are_all_named_and_stop_no_other_export(hub, models):
 def test_unknown_pairs_are_named_before_anything_is_downloaded(hub, models):
     result = hub.export(*pair_flags("de-en en-tlh yo-de"), "--models", models)
     assert (result.returncode, hub.requests, models.exists()) == (1, [], False)
-    assert "no checkpoint is recommended for en-tlh, yo-de; --list" in result.stderr
+    assert "no model is recommended for en-tlh, yo-de; --list" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_list(hub):
     result = hub.export_in_new_process("--list", python_flags=["-X", "importtime"])
     assert (result.returncode, hub.requests) == (0, [])
     lines = [line.split() for line in result.stdout.splitlines()]
-    assert [words[0] for words in lines] == [leg.pair for leg in recommendations()]
+    assert [words[0] for words in lines] == [leg.pair for leg in recommendations("huggingface")]
     assert ["en-pt-BR", EN_PT, "CC-BY-4.0", ">>pob<<"] in lines
     assert "dragoman.errors" in result.stderr
     assert "torch" not in result.stderr
@@ -193,6 +193,7 @@ def test_list(hub):
         ("--pair en-tlh --output_dir out", "--output_dir needs --model_name"),
         ("--pair en-tlh --revision main", "--revision needs --model_name"),
         ("--pair en-tlh --prefix translate", "--prefix needs --model_name"),
+        ("--model_name ./in --output_dir out --registry firefox", "doesn't go with --model_name"),
         ("--pair en-tlh --list", "--list exports nothing"),
     ],
 )
@@ -203,21 +204,24 @@ def test_flags_that_do_not_go_together(capsys, command, message):
 
 
 @pytest.mark.parametrize(
-    ("variables", "exports"),
+    ("variables", "extra", "exports"),
     [
-        ([], ["--model_name google-t5/t5-small --output_dir models/t5-small"]),
-        (["PAIRS=en-es de-en"], ["--pair en-es --pair de-en --models models"]),
+        ([], "export", ["--model_name google-t5/t5-small --output_dir models/t5-small"]),
+        (["PAIRS=en-es de-en"], "firefox", ["--pair en-es --pair de-en --models models"]),
+        (["PAIRS=en-es", "REGISTRY=huggingface"], "export", ["--pair en-es --registry huggingface --models models"]),
         (
             ["PAIRS=en-es", "MODEL=my/own"],
+            "export",
             ["--model_name my/own --output_dir models/own", "--pair en-es --models models"],
         ),
     ],
 )
-def test_what_make_run_exports(tmp_path, variables, exports):
+def test_what_make_run_exports(tmp_path, variables, extra, exports):
+    """Only `extra` counts as installed, and here make can install no other."""
     for name in ("dragoman", "dragoman-export"):
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\n')
         (tmp_path / name).chmod(0o755)
-    installed = [f"--old-file=.venv/.{name}" for name in ("installed", "installed-without-kernels", "extra-export")]
+    installed = [f"--old-file=.venv/.{name}" for name in ("installed", "installed-without-kernels", f"extra-{extra}")]
     command = ["make", "--silent", "--file", ROOT / "Makefile", *installed, "run", "BIN=.", *variables]
     output = subprocess.check_output(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, text=True)
     assert output.splitlines() == [*(f"dragoman-export {flags}" for flags in exports), "dragoman serve --models models"]

@@ -10,7 +10,7 @@ import pytest
 from dragoman import Translator
 from dragoman.bundle.files import open_bundle
 from dragoman.languages import canonical
-from dragoman.recommended import direct_recommendation, recommendations
+from dragoman.recommended import recommendations
 from dragoman_export.cli import main
 from tests.support.checkpoints import edit_json
 from tests.support.hub import Hub
@@ -26,7 +26,7 @@ PUBLISHED_TAGS = {
     "Helsinki-NLP/opus-mt-en-zh": ("zho", "cmn cmn_Hans cmn_Hant nan wuu yue yue_Hans yue_Hant"),
     "Helsinki-NLP/opus-mt-tc-big-en-pt": ("pt", "pob por"),
 }
-TAGGED = [leg for leg in recommendations() if leg.tag]
+TAGGED = [leg for leg in recommendations("huggingface") if leg.tag]
 
 
 def folder_of(leg, models):
@@ -84,8 +84,8 @@ def published_models(tmp_path_factory):
 
 def export_and_translate(leg, models, text):
     # All of the checkpoint's pairs at once, so that M2M100 is exported only once.
-    pairs = [f"--pair={other.pair}" for other in recommendations() if other.checkpoint == leg.checkpoint]
-    assert main([*pairs, "--models", str(models)]) == 0
+    pairs = [f"--pair={other.pair}" for other in recommendations("huggingface") if other.checkpoint == leg.checkpoint]
+    assert main([*pairs, "--registry", "huggingface", "--models", str(models)]) == 0
     assert tag_in_bundle(leg, models) == leg.tag
     # Many OPUS-MT cards say Apache-2.0, though their publisher says CC-BY-4.0.
     assert open_bundle(folder_of(leg, models)).manifest.source.licence in (leg.licence.lower(), "apache-2.0")
@@ -94,11 +94,13 @@ def export_and_translate(leg, models, text):
 
 
 @pytest.mark.hub
-@pytest.mark.parametrize("there", [leg for leg in recommendations() if leg.source == "en"], ids=lambda leg: leg.pair)
+@pytest.mark.parametrize(
+    "there", [leg for leg in recommendations("huggingface") if leg.source == "en"], ids=lambda leg: leg.pair
+)
 def test_a_sentence_goes_there_and_back(published_models, there):
     """Verification passes a broken checkpoint, since Transformers gives the same nonsense."""
     foreign = export_and_translate(there, published_models, SENTENCE)
-    english = export_and_translate(direct_recommendation(there.target, "en"), published_models, foreign)
+    english = export_and_translate(recommendations("huggingface").direct(there.target, "en"), published_models, foreign)
     # The detector confuses close languages, such as Malay and Indonesian.
     likeliest = [canonical(label) for label, _ in py3langid.rank(foreign)[:4]]
     assert likeliest[0] != "en", foreign

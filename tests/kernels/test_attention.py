@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.kernels.harness import generators, misshapen, normal, seeded, softmax
 
 head_counts = st.integers(1, 5)
-head_sizes = st.sampled_from([1, 7, 12, 16, 33, 64, 64, 85, 128])
+head_sizes = st.sampled_from([1, 7, 12, 16, 32, 33, 48, 64, 64, 85, 128])
 LAYER = 1
 capacities = st.sampled_from([1, 3, 17, 70])
 
@@ -99,19 +99,17 @@ def test_self_attention_equals_numpy(operators, chance, rows, capacity, heads, s
 
 
 @seeded
-@given(generators, st.integers(0, 6), capacities, head_counts, head_sizes)
-def test_cross_attention_equals_numpy(operators, chance, rows, capacity, heads, size):
-    inputs, shape = (
-        cross_inputs(chance, rows, capacity, heads, size),
-        {"heads": heads, "head_size": size, "layer": LAYER},
-    )
+@given(generators, st.integers(0, 6), capacities, head_counts, head_sizes, st.booleans())
+def test_cross_attention_equals_numpy(operators, chance, rows, capacity, heads, size, by_one_head):
+    inputs, head = cross_inputs(chance, rows, capacity, heads, size), int(chance.integers(heads))
+    shape = {"heads": heads, "head_size": size, "layer": LAYER, "alignment_head": head if by_one_head else None}
     found, origins = operators.run("CrossAttention", inputs, ["float", "int32"], **shape)
     np.testing.assert_array_equal(operators.run("CrossAttention", inputs | {"ranges": None}, **shape)[0], found)
     for row, (start, stop) in enumerate(inputs["ranges"]):
         keys, values = entries(inputs["cache"], inputs["tables"][row, : inputs["lengths"][row]])
         expected, probabilities = attend(inputs["queries"][row], keys, values * inputs["value_steps"], heads)
         np.testing.assert_allclose(found[row], expected, atol=2e-3)
-        looks = probabilities.mean(axis=0)
+        looks = probabilities[head] if by_one_head else probabilities.mean(axis=0)
         if start == stop:
             assert origins[row] == start
         else:

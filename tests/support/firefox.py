@@ -120,7 +120,7 @@ def random_tensors(shape, seed=0):
     for name, size in zip(names, shape.vocabularies, strict=True):
         add(name, size, width, 2 * width**-0.5)
     add("decoder_ff_logit_out_b", 1, shape.vocabularies[-1], 0.1)
-    # The end token comes now and then. The unknown token and a line feed's byte, which Marian forbids, would always win.
+    # The end token comes now and then. The unknown token and a line feed's byte would always win, if not banned.
     tensors["decoder_ff_logit_out_b"][0, [0, 1, 14]] = [np.log10(shape.vocabularies[-1]) + 1, 20, 20]
     return tensors
 

@@ -26,6 +26,10 @@ def _digest(content):
     return hashlib.sha1(content).hexdigest()
 
 
+def _from_the_hub(flags):
+    return flags if "--model_name" in flags else (*flags, "--registry", "huggingface")
+
+
 class Hub(ThreadingHTTPServer):
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -57,6 +61,7 @@ class Hub(ThreadingHTTPServer):
 
     def export(self, *flags):
         """Run `dragoman-export` against this hub, in this process, which has imported torch already."""
+        flags = _from_the_hub(flags)
         endpoint, cache = self.environment["HF_ENDPOINT"], f"{self.environment['HF_HOME']}/hub"
         download = partial(huggingface_hub.snapshot_download, endpoint=endpoint, cache_dir=cache, token=False)
         with (
@@ -68,7 +73,7 @@ class Hub(ThreadingHTTPServer):
         return subprocess.CompletedProcess(flags, status, output.getvalue(), errors.getvalue())
 
     def export_in_new_process(self, *flags, python_flags=()):
-        command = [sys.executable, *python_flags, "-m", "dragoman_export", *map(str, flags)]
+        command = [sys.executable, *python_flags, "-m", "dragoman_export", *map(str, _from_the_hub(flags))]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=600)
 
 

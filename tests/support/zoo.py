@@ -131,6 +131,12 @@ class Zoo:
         recipe = fingerprints.digest(Path(checkpoint).name, flags, kernels)
         return _made_once(self._bundles / f"{precision}-{recipe}" / name, make)
 
+    def real_firefox_models(self, folder):
+        """Fill a folder with links to the int8 bundles of en-pt and pt-en."""
+        for name in ("firefox-en-pt", "firefox-pt-en"):
+            (folder / name).symlink_to(self.bundle(name, "int8"))
+        return folder
+
     def reference(self, name):
         if name not in self._references:
             checkpoint, forced = self.checkpoint(name), SPECIMENS[name].forced

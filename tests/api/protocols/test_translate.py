@@ -115,6 +115,7 @@ def test_listings(server):
     assert entry == {
         "name": "portuguese",
         "source": "marian",
+        "source_url": None,
         "licence": "cc-by-4.0",
         "precision": "fp32",
         "loaded": True,

@@ -90,7 +90,9 @@ class Sentence:
         words = [word for word in TOKEN.finditer(text) if word[0] in masked.respellings] if masked.respellings else []
         text = in_normal_case(text, all_caps) if all_caps else text
         for word in words:
-            text = text[: word.start()] + masked.respellings[word[0]] + text[word.end() :]
+            # A word that is now in normal case keeps its capital, if the model has that one.
+            if text.startswith(word[0], word.start()) or not model.knows(text[word.start()]):
+                text = text[: word.start()] + masked.respellings[word[0]] + text[word.end() :]
         in_use = {int(number) for number in MASK_TOKEN.findall(text)}
         numbers = (number for number in count(1) if number not in in_use)
         mask_tokens, edits = {}, []

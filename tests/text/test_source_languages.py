@@ -1,0 +1,114 @@
+"""Sources other than English, and the labels that small models pad out."""
+
+from importlib import resources
+
+import pytest
+
+from dragoman.recommended import recommendations
+from dragoman.service.detection import Detector
+from dragoman.text.sentences.query import Draft
+from dragoman_export.samples import built_in_sentences
+from tests.support.fake_models import Everything, first_queries, translate, translating
+
+# These have the same three sentences.
+PARALLEL = sorted(
+    file.name.removesuffix(".txt")
+    for file in (resources.files("dragoman_export") / "sentences").iterdir()
+    if len(built_in_sentences(file.name)) == 3
+)
+ENGLISH = [
+    "The city council will publish its report on 14 March, two weeks later than announced.",
+    "Where is the nearest pharmacy?",
+    "My grandmother still writes all her letters by hand, although we bought her a computer last summer.",
+]
+
+
+class WithoutRareCapitals(Everything):
+    def knows(self, character):
+        return character not in "ÃÀÖ"
+
+    def count_tokens(self, text):
+        return sum(1 if len(word) < 4 else 2 for word in text.split())
+
+
+def test_every_source_of_a_firefox_model_has_sentences_to_verify_on_and_can_be_detected():
+    sources, detector = {leg.source.partition("-")[0] for leg in recommendations("firefox")}, Detector()
+    assert [code for code in sources if not (built_in_sentences(f"{code}.txt") and detector.knows(code))] == []
+
+
+@pytest.mark.parametrize("language", PARALLEL)
+def test_plain_sentences_are_found_whole_and_their_translations_raise_no_alarm(language):
+    lines = built_in_sentences(f"{language}.txt")
+    between = {"ja": "", "th": "\n"}.get(language, " ")  # Thai marks no sentence's end
+    assert first_queries(between.join(lines), source=language, vocabulary=Everything()) == lines
+    answers = dict(zip(lines + ENGLISH, ENGLISH + lines, strict=True))
+    for text, source, target in (("\n".join(lines), language, "en"), ("\n".join(ENGLISH), "en", language)):
+        options = {"source": source, "target": target, "vocabulary": Everything()}
+        assert translate(text, lambda query: Draft(answers[query.text]), **options)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("pt", ["Ele mora em St. Louis.", "O séc. XXI começou."]),
+        ("fr", ["M. Adams est parti à 14h30.", "Il reviendra."]),
+        ("de", ["Er traf in der 89. Minute.", "Das war 1989.", "Dann ging er."]),
+        ("ru", ["Это написал А. С. Пушкин.", "Он поэт."]),
+        ("pt", ["Eles eram 25.", "Depois saíram."]),
+        ("en", ["Ms. Adams left.", "She is 25.", "Then it rained."]),
+        ("ko", ["3월14일에 만나요."]),
+    ],
+)
+def test_titles_initials_ordinals_and_times_stay_in_their_sentence(language, sentences):
+    assert first_queries(" ".join(sentences), source=language, vocabulary=Everything()) == sentences
+
+
+@pytest.mark.parametrize(
+    ("source", "shown", "translation"),
+    [
+        ("ATENÇÃO: NÃO ABRA", "Atenção: não abra", "WARNING: NOT OPEN"),
+        ("Eu NÃO pago", "Eu não pago", "I NOT pay"),
+        ("À venda", "à venda", "For sale"),
+        ("Öland pago", "öland pago", "Öland pay"),
+        ("Eu pago Öland", "Eu pago X1", "I pay Öland"),
+        ("Eu pago 1º", "Eu pago 1o", "I pay 1st"),
+        ("Eu pago 25º", "Eu pago 25o", "I pay 25º"),
+        ("Eu pago 25ºC", "Eu pago X1", "I pay 25ºC"),
+    ],
+)
+def test_a_word_that_the_model_knows_in_another_spelling_is_translated(source, shown, translation):
+    words = {"Atenção": "Warning", "não": "not", "abra": "open", "Eu": "I", "pago": "pay", "à": "for", "venda": "sale"}
+    asked, model = [], translating(**words, **{"1o": "1st"})
+    assert translate(source, model, source="pt", vocabulary=WithoutRareCapitals(), asked=asked) == (translation, [])
+    assert asked == [[shown]]
+
+
+def test_english_has_such_letters_only_in_names():
+    assert first_queries("Öland is big", vocabulary=WithoutRareCapitals()) == ["X1 is big"]
+
+
+@pytest.mark.parametrize(
+    ("source", "answers", "expected"),
+    [
+        ("Fechar", {"Fechar": "Close Close", "Fechar.": "Close it."}, ("Close", [])),
+        ("Onde", {"Onde": "Where to stay tonight", "Onde.": "Where."}, ("Where", [])),
+        ("Obrigado.", {"Obrigado.": "Thank you for sending an edit.", "Obrigado": "Thanks"}, ("Thanks.", [])),
+        ("Onde", dict.fromkeys(["Onde", "Onde."], "Where to stay tonight"), ("Where to stay tonight", ["repetition"])),
+        ("Zorb", dict.fromkeys(["Zorb", "Zorb."], "Zorb (pt)"), ("Zorb", ["untranslated"])),
+        ("Tchau tchau", {"Tchau tchau": "Bye bye"}, ("Bye bye", [])),
+    ],
+)
+def test_a_padded_label_is_retried(source, answers, expected):
+    assert translate(source, lambda query: Draft(answers[query.text]), source="pt") == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "warnings"),
+    [
+        ("Levaram 26.750 sacos.", "They took 26,7750 bags.", ["invented"]),
+        ("Levaram 26.750 sacos.", "They took 26,750 bags.", []),
+        ("Levaram vinte sacos em 3 dias.", "They took 20 bags in 3 days.", []),
+    ],
+)
+def test_a_changed_number_is_caught_in_a_language_whose_number_words_are_unknown(source, answer, warnings):
+    assert translate(source, lambda query: Draft(answer), source="pt") == (answer, warnings)
