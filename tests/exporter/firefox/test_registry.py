@@ -147,6 +147,13 @@ def test_the_real_registry_is_read_and_is_what_list_shows(registry, capsys):
     assert ["en-zh-Hant", "firefox-en-zh_hant", "MPL-2.0"] in map(str.split, capsys.readouterr().out.splitlines())
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_mirrors_list_may_be_saved_on_windows_and_lie_beside_its_files(registry, export, small, encoding):
+    registry.publish("en-de", small)
+    registry.files[LISTING] = json.dumps({"baseUrl": "..", "models": registry.models}).encode(encoding)
+    assert export("en-de", *QUICKLY).returncode == 0
+
+
 @pytest.mark.parametrize("mishap", [503, 429, "cut", "stall"])
 def test_a_failure_that_may_pass_is_tried_again(registry, export, models, small, monkeypatch, mishap):
     monkeypatch.setattr(client, "_TIMEOUT", httpx.Timeout(60, read=1))

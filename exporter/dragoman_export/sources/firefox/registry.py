@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -87,14 +88,12 @@ class FirefoxRegistry:
     def fetch(cls) -> Self:
         try:
             url = httpx.URL(os.environ.get(VARIABLE) or MOZILLA_URL)
-            listing = _download(url, lambda file: _Listing.model_validate_json(file.content))
+            listing = _download(url, lambda file: _Listing.model_validate(json.loads(file.content)))
             base_url = url.join(listing.base_url)
         except httpx.InvalidURL as error:
             raise ExportError(f"the registry's address is not a URL ({one_line(error)}); {_REMEDY}") from error
-        except ValidationError as error:
-            raise ExportError(
-                f"{_shown(url)} is not a registry of models ({first_problem(error)}); {_REMEDY}"
-            ) from error
+        except ValueError as error:
+            raise ExportError(f"{_shown(url)} is not a registry of models ({_problem(error)}); {_REMEDY}") from error
         released = {}
         for pair, entries in listing.models.items():
             ranked = (entry for status in _RELEASES for entry in entries if entry.release_status == status)
@@ -114,8 +113,7 @@ class FirefoxRegistry:
                 httpx.URL(f"{self.base_url}/{file.path}") for file in (listed.model, listed.src_vocab, listed.trg_vocab)
             )
         except (ValidationError, httpx.InvalidURL) as error:
-            problem = first_problem(error) if isinstance(error, ValidationError) else one_line(error)
-            raise ExportError(f"the registry's files for {name} can't be read ({problem}); {_REMEDY}") from error
+            raise ExportError(f"the registry's files for {name} can't be read ({_problem(error)}); {_REMEDY}") from error
         digest = listed.model.uncompressed_hash.lower()
         if revision not in (None, digest):
             raise ExportError(
@@ -171,6 +169,10 @@ def _get(url: httpx.URL) -> File:
                     raise too_large(name)
     content.seek(0)
     return unpack(name, content)
+
+
+def _problem(error: Exception) -> str:
+    return first_problem(error) if isinstance(error, ValidationError) else one_line(error)
 
 
 def _shown(url: httpx.URL) -> str:
