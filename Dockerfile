@@ -11,6 +11,7 @@ RUN python3 scripts/requirements.py dependencies postgres > serve.txt
 ARG PAIRS
 ARG MODELS
 ARG REGISTRY
+ARG EXPORT_FLAGS
 COPY scripts/export_models.py scripts/
 RUN python3 scripts/requirements.py "$(python3 scripts/export_models.py --extra)" > export.txt
 

@@ -36,7 +36,8 @@ def exports(arguments: Mapping[str, str], folder: Path) -> list[list[str]]:
 
 def extra(arguments: Mapping[str, str]) -> str:
     only_pairs = _words(arguments, "PAIRS") and not _words(arguments, "MODELS")
-    return "firefox" if only_pairs and arguments.get("REGISTRY") != "huggingface" else "export"
+    names_the_hub = any("huggingface" in arguments.get(name, "") for name in ("REGISTRY", "EXPORT_FLAGS"))
+    return "firefox" if only_pairs and not names_the_hub else "export"
 
 
 def _words(arguments: Mapping[str, str], name: str) -> list[str]:

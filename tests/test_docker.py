@@ -148,6 +148,7 @@ def test_build_arguments_choose_the_exports(arguments, expected):
 def test_only_an_image_of_firefox_pairs_does_without_torch():
     assert extra({"PAIRS": "en-es", "MODELS": "", "REGISTRY": ""}) == "firefox"
     others = [{}, {"PAIRS": "en-es", "MODELS": "a/b"}, {"PAIRS": "en-es", "REGISTRY": "huggingface"}]
+    others.append({"PAIRS": "en-es", "EXPORT_FLAGS": "--registry huggingface"})
     assert set(map(extra, others)) == {"export"}
 
 

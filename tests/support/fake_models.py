@@ -74,7 +74,8 @@ def mangling(chance):
 class FakeModel:
     """A SentenceModel that knows what `vocabulary` does, and answers each query with `model(query)`."""
 
-    def __init__(self, vocabulary, model, asked):
+    def __init__(self, vocabulary, model, asked, target="de"):
+        self.target = target
         self.max_source_tokens = vocabulary.max_source_tokens
         self.count_tokens, self.knows = vocabulary.count_tokens, vocabulary.knows
         self._model, self._asked = model, asked
@@ -98,7 +99,7 @@ def translate(
     asked=None,
 ):
     context = TranslationContext(
-        source, target, FakeModel(vocabulary or Latin(), model, asked), Glossary(glossary or {})
+        source, target, FakeModel(vocabulary or Latin(), model, asked, target), Glossary(glossary or {})
     )
     (result,) = translate_documents([html_document(text) if html else read(text)], context)
     return result.versions[0], [warning.code for warning in result.warnings]
@@ -108,7 +109,7 @@ def translate_file(name, content, model, asked=None, *, target="de", warnings=No
     """Text for text, and bytes for bytes. `warnings` is a list to add those to."""
     file = open_file(name, content.encode() if isinstance(content, str) else content)
     read = file.format.reader(DEFAULT_MAX_DEPTH)
-    context = TranslationContext("en", target, FakeModel(Everything(), model, asked), Glossary({}))
+    context = TranslationContext("en", target, FakeModel(Everything(), model, asked, target), Glossary({}))
     output, found = translate_slots(file, target, lambda texts: translate_documents(map(read, texts), context))
     if warnings is not None:
         warnings += found

@@ -55,7 +55,8 @@ def test_plain_sentences_are_found_whole_and_their_translations_raise_no_alarm(l
         ("de", ["Er traf in der 89. Minute.", "Das war 1989.", "Dann ging er."]),
         ("ru", ["Это написал А. С. Пушкин.", "Он поэт."]),
         ("pt", ["Eles eram 25.", "Depois saíram."]),
-        ("en", ["Ms. Adams left.", "She is 25.", "Then it rained."]),
+        ("en", ["Ms. Adams left.", "She is 25.", "It weighs 5 Kg.", "It ended in war.", "II Corps left."]),
+        ("pt", ["Pesa 5 Kg.", "Levante-o."]),
         ("ko", ["3월14일에 만나요."]),
     ],
 )
@@ -69,16 +70,13 @@ def test_titles_initials_ordinals_and_times_stay_in_their_sentence(language, sen
         ("ATENÇÃO: NÃO ABRA", "Atenção: não abra", "WARNING: NOT OPEN"),
         ("Eu NÃO pago", "Eu não pago", "I NOT pay"),
         ("À venda", "à venda", "For sale"),
-        ("Öland pago", "öland pago", "Öland pay"),
-        ("Eu pago Öland", "Eu pago X1", "I pay Öland"),
-        ("Eu pago 1º", "Eu pago 1o", "I pay 1st"),
-        ("Eu pago 25º", "Eu pago 25o", "I pay 25º"),
-        ("Eu pago 25ºC", "Eu pago X1", "I pay 25ºC"),
+        ("Öland pago", "X1 pago", "Öland pay"),
+        ("Eu pago Öland 40º", "Eu pago X1", "I pay Öland 40º"),
     ],
 )
-def test_a_word_that_the_model_knows_in_another_spelling_is_translated(source, shown, translation):
+def test_a_word_with_a_capital_that_the_model_lacks_is_translated_unless_it_is_a_name(source, shown, translation):
     words = {"Atenção": "Warning", "não": "not", "abra": "open", "Eu": "I", "pago": "pay", "à": "for", "venda": "sale"}
-    asked, model = [], translating(**words, **{"1o": "1st"})
+    asked, model = [], translating(**words)
     assert translate(source, model, source="pt", vocabulary=WithoutRareCapitals(), asked=asked) == (translation, [])
     assert asked == [[shown]]
 
@@ -88,18 +86,23 @@ def test_english_has_such_letters_only_in_names():
 
 
 @pytest.mark.parametrize(
-    ("source", "answers", "expected"),
+    ("source", "target", "answer", "expected"),
     [
-        ("Fechar", {"Fechar": "Close Close", "Fechar.": "Close it."}, ("Close", [])),
-        ("Onde", {"Onde": "Where to stay tonight", "Onde.": "Where."}, ("Where", [])),
-        ("Obrigado.", {"Obrigado.": "Thank you for sending an edit.", "Obrigado": "Thanks"}, ("Thanks.", [])),
-        ("Onde", dict.fromkeys(["Onde", "Onde."], "Where to stay tonight"), ("Where to stay tonight", ["repetition"])),
-        ("Zorb", dict.fromkeys(["Zorb", "Zorb."], "Zorb (pt)"), ("Zorb", ["untranslated"])),
-        ("Tchau tchau", {"Tchau tchau": "Bye bye"}, ("Bye bye", [])),
+        ("Fechar", "en", "Close close", "Close"),
+        ("Fechar!", "en-GB", "Close Close!", "Close!"),
+        ("Tchau, tchau", "en", "Bye bye", "Bye bye"),
+        ("Gradualmente", "en", "Bit by bit", "Bit by bit"),
+        ("Devagar", "vi", "Từ từ", "Từ từ"),
+        ("Espero", "en", "I am waiting for it", "I am waiting for it"),
     ],
 )
-def test_a_padded_label_is_retried(source, answers, expected):
-    assert translate(source, lambda query: Draft(answers[query.text]), source="pt") == expected
+def test_a_doubled_label_is_halved_where_no_one_writes_so(source, target, answer, expected):
+    assert translate(source, lambda query: Draft(answer), source="pt", target=target) == (expected, [])
+
+
+@pytest.mark.parametrize(("retried", "expected"), [("Zorba", ("Zorba", [])), ("Zorb (en)", ("Zorb", ["untranslated"]))])
+def test_a_label_gains_no_remark_in_brackets(retried, expected):
+    assert translate("Zorb", lambda query: Draft(retried if query.is_retry else "Zorb (em inglês)")) == expected
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ class ModelAdapter:
         self, served: ServedPair, engine: EngineClient, *, beams: int = 1, max_output_tokens: int | None = None
     ) -> None:
         self._model, self._pair = served.model.leased, served.pair
+        self.target = served.pair.target
         self._engine = engine
         self._beams = beams
         self._max_output_tokens = max_output_tokens

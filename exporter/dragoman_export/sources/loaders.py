@@ -19,7 +19,10 @@ Load = Callable[[str, str | None, list[PairOption]], SourceModel]
 
 def loader_for(name: str) -> Load:
     """Return the loader for a folder or a hub id."""
-    if not is_model_folder(Path(name).expanduser()):
+    path = Path(name).expanduser()
+    if path.is_file():
+        raise ExportError(f"{name} is a file; name the folder that holds the model's files")
+    if not is_model_folder(path):
         return hugging_face()
     with _importing("firefox", "Importing ONNX"):
         from dragoman_export.sources.firefox.model import load_folder

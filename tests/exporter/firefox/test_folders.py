@@ -194,6 +194,11 @@ def test_a_wrong_tensor_is_named(folder, refusal, name, values, message):
     assert message in refusal()
 
 
+def test_the_model_file_is_not_taken_for_its_folder(folder, tmp_path, capsys):
+    assert export(folder / MODEL, tmp_path / "bundle", "--pair", "en-de") == 1
+    assert "name the folder" in capsys.readouterr().err
+
+
 def test_one_vocabulary_is_not_taken_for_two(folder, refusal):
     shape = replace(SMALL, vocabularies=(800, 800))
     (folder / MODEL).write_bytes(model_file(random_tensors(shape), settings_for(shape)))

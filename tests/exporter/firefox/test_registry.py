@@ -117,7 +117,7 @@ def test_one_model_serves_bosnian_croatian_and_serbian(registry, export, models,
     [
         (["Nightly", "Release Android", "Release", "Release Desktop"], 2),
         ([None, "Release Android", "Release Desktop"], 2),
-        (["Release Android", "Nightly"], 0),
+        (["Release Android", "Nightly", 3], 0),
     ],
 )
 def test_the_entry_is_chosen_by_its_status(registry, export, small, statuses, chosen):
@@ -190,6 +190,19 @@ def test_without_a_registry_the_error_names_both_ways_on(registry, export, model
     result = export("en-de")
     assert (result.returncode, served(models)) == (1, {})
     assert "DRAGOMAN_FIREFOX_REGISTRY" in result.stderr and "--registry huggingface" in result.stderr
+
+
+@pytest.mark.parametrize("url", ["me:sesame@{}/m.json", "http://me:sesame/x@{}/m.json", "http://me:1/sesame@{}/m.json"])
+def test_a_mistyped_address_is_not_repeated(registry, export, monkeypatch, url):
+    monkeypatch.setenv("DRAGOMAN_FIREFOX_REGISTRY", url.format(f"127.0.0.1:{registry.server_port}"))
+    result = export("en-de")
+    assert "is not an http or https URL" in result.stderr
+    assert "sesame" not in result.stdout + result.stderr
+
+
+def test_a_missing_file_of_certificates_is_named(export, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent"))
+    assert "SSL_CERT_FILE" in export("en-de").stderr
 
 
 @pytest.mark.parametrize("checkpoint", ["Helsinki-NLP/opus-mt-tc-big-en-pt", "my-fine-tune"])

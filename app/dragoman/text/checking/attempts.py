@@ -39,7 +39,6 @@ TRUNCATED = WarningCode.TRUNCATED.warning("a translation reached its token limit
 _RETRIES = 2
 _MIN_HALF_LENGTH = 12
 _LONG_SENTENCE = 90  # characters
-_ENDINGS = ".!"
 
 
 @dataclass
@@ -62,10 +61,6 @@ class Attempt:
     def keeps_source(self) -> bool:
         """Whether the source is better than the draft. One that the caller cut off is excused its missing marks."""
         return self.fault == Fault.EMPTY or (self.fault >= Fault.STRAY_MASK_TOKEN and not self.truncated)
-
-    @property
-    def is_padded_label(self) -> bool:
-        return self.fault == Fault.LOOP and self.sentence.is_label
 
     @property
     def warnings(self) -> list[TranslationWarning]:
@@ -133,25 +128,20 @@ def _retry_with_beams(attempts: Sequence[Attempt], model: SentenceModel) -> None
     """Retry each text with beams, as it is and also as a full sentence, which is what models are trained on."""
     if not attempts:
         return
-    queries = [_retry_queries(attempt) for attempt in attempts]
-    answers = iter(model.translate([query for of_attempt in queries for query in of_attempt]))
-    for attempt, of_attempt in zip(attempts, queries, strict=True):
-        drafts = [_with_own_ending(attempt.sentence, query, draft) for query in of_attempt for draft in next(answers)]
-        if attempt.is_padded_label:  # the next best drafts are padded too, though less plainly
-            drafts = sorted([without_loop(attempt.drafts[0]), *drafts], key=lambda draft: len(draft.text.split()))
-        for draft in drafts:
+    retries = []
+    for attempt in attempts:
+        query = attempt.sentence.query(is_retry=True)
+        retries.append((attempt, query))
+        if (full := _as_full_sentence(query)) != query:
+            retries.append((attempt, full))
+    answers = model.translate([query for _, query in retries])
+    for (attempt, query), drafts in zip(retries, answers, strict=True):
+        for found in drafts:
+            draft = _without_added_full_stop(attempt.sentence, query, found)
             if attempt.fault == Fault.UNWRITABLE and not _alike(attempt.drafts[0].text, draft.text):
                 continue
             if (fault := find_fault(attempt.sentence, draft)) < attempt.fault:
                 attempt.drafts, attempt.fault = [draft], fault
-
-
-def _retry_queries(attempt: Attempt) -> list[Query]:
-    query = attempt.sentence.query(is_retry=True)
-    queries = [query, _as_full_sentence(query)]
-    if attempt.is_padded_label:
-        queries.append(query._replace(text=query.text.rstrip(_ENDINGS)))
-    return list(dict.fromkeys(queries))
 
 
 def _alike(first: str, second: str) -> bool:
@@ -166,14 +156,9 @@ def _as_full_sentence(query: Query) -> Query:
     return query._replace(text=capital + query.text[1:] + full_stop)
 
 
-def _with_own_ending(sentence: Sentence, query: Query, draft: Draft) -> Draft:
-    """Take away the full stop that a retry has added, or put back the ending that it has left out."""
-    own = sentence.model_input.text
-    if len(query.text) > len(own):
-        return draft._replace(text=draft.text.rstrip(".。"))
-    if len(query.text) < len(own) and draft.text[-1:].isalnum():
-        return draft._replace(text=draft.text + own[len(query.text) :])
-    return draft
+def _without_added_full_stop(sentence: Sentence, query: Query, draft: Draft) -> Draft:
+    added_stop = len(query.text) > len(sentence.model_input.text)
+    return draft._replace(text=draft.text.rstrip(".。")) if added_stop else draft
 
 
 def _clauses(attempt: Attempt, model: SentenceModel) -> list[Sentence]:

@@ -11,9 +11,6 @@ from dragoman.text.scripts import LETTER, content_length
 from dragoman.text.sentences.query import MASK_TOKEN, Draft, Sentence
 
 _LOOP = regex.compile(r"(.{1,120}?)\1{2,}", regex.DOTALL)
-# Models are trained on sentences, and pad a label out to the length of one: "Cancel Cancel", "Hello, the hello".
-_STUTTER = regex.compile(r"(?i)(?P<once>\p{L}{2}[\p{L}\p{M} ]{0,40}?)[,:]? (?:\S{1,3} )?(?P=once)(?P<end>\W*)")
-_MOST_ADDED_WORDS, _MOST_GROWTH = 1, 2.5  # a label's translation may be past one of these, but not both
 # A name, or a title made of names, may rightly stay as it is. A word in lower case shows that a text is neither, and
 # so does asking or exclaiming three words or more.
 _NO_NAME = regex.compile(r"(?<![\w'-])\p{Ll}{2}|^(?:\P{L}*+\p{L}{2,}+){3}.*[!?]$")
@@ -50,8 +47,6 @@ def find_fault(sentence: Sentence, draft: Draft) -> Fault:
     before, after = content_length(source), content_length(output)
     if not draft.complete or after > 3 * before + 20:
         return Fault.LOOP
-    if sentence.is_label and _is_padded(source, output):
-        return Fault.LOOP
     # A loop may take the place of the rest of the sentence, and so come to a plausible length.
     if _repeats_more(source, output) and (after > 1.3 * before or (_first_loop(output) and not _first_loop(source))):
         return Fault.LOOP
@@ -71,13 +66,6 @@ def _mask_token_numbers(text: str) -> set[int]:
     return set(map(int, MASK_TOKEN.findall(text)))
 
 
-def _is_padded(source: str, output: str) -> bool:
-    if _STUTTER.fullmatch(output) and not _STUTTER.fullmatch(source):
-        return True
-    added_words = len(output.split()) - len(source.split())
-    return added_words > _MOST_ADDED_WORDS and content_length(output) > _MOST_GROWTH * content_length(source)
-
-
 def _repeats_more(source: str, output: str) -> bool:
     repeats = _repeats(output)
     return repeats > 2 and repeats > 2 * _repeats(source)
@@ -95,7 +83,5 @@ def _first_loop(text: str) -> "regex.Match[str] | None":
 
 def without_loop(draft: Draft) -> Draft:
     """Keep a looping draft up to the end of the loop's first round."""
-    if stutter := _STUTTER.fullmatch(draft.text):
-        return draft._replace(text=stutter["once"] + stutter["end"])
     loop = _first_loop(draft.text)
     return draft._replace(text=draft.text[: loop.end(1)].rstrip()) if loop else draft

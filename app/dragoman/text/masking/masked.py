@@ -11,7 +11,7 @@ from dragoman.text.masking.constants import constant_spans
 from dragoman.text.masking.glossary import Glossary
 from dragoman.text.masking.hidden_words import hides_words
 from dragoman.text.masking.protect import protected_spans, unwritable_spans
-from dragoman.text.masking.respelling import Vocabulary, respelling
+from dragoman.text.masking.rare_capitals import Vocabulary, reads_in_lower_case
 from dragoman.text.masking.typography import CLUSTER, normalise
 from dragoman.text.scripts import LETTER
 
@@ -45,14 +45,14 @@ class MaskedPassage(EditedText):
         passage: Passage,
         spans: list[MaskedSpan],
         unwritable: list[MaskedSpan],
-        respellings: dict[str, str],
+        lowered: set[str],
         edits: Iterable[Edit],
     ) -> None:
         super().__init__(passage.text, edits)
         self.passage = passage
         self.source = passage.text
         self.unwritable = unwritable  # words and symbols that the model's vocabulary lacks
-        self.respellings = respellings  # words that are left in `text`, each with the spelling to show to the model
+        self.lowered = lowered  # words of `text` that the model must be shown in lower case
         self._spans = spans
         self._starts = [span.start for span in spans]
 
@@ -75,11 +75,12 @@ class MaskedPassage(EditedText):
 
 def mask(passage: Passage, glossary: Glossary, vocabulary: Vocabulary, language: str) -> MaskedPassage:
     source = passage.text
-    unwritable, respellings = [], {}
+    unwritable, lowered = [], set()
     for span in paced(unwritable_spans(source, vocabulary.knows)):
+        word = normalise(source[span.start : span.end])
         # English has such letters only in names.
-        if language_only(language) != "en" and (spelling := respelling(source, span.start, span.end, vocabulary)):
-            respellings[normalise(source[span.start : span.end])] = spelling
+        if language_only(language) != "en" and reads_in_lower_case(word, vocabulary):
+            lowered.add(word)
         else:
             unwritable.append(span)
     protected = list(paced(protected_spans(source, passage.anchors)))
@@ -88,7 +89,7 @@ def mask(passage: Passage, glossary: Glossary, vocabulary: Vocabulary, language:
     spans = _merge(sorted(protected + unwritable, key=_in_order))
     if found:
         spans = _with_terms(source, spans, found)
-    return MaskedPassage(passage, spans, unwritable, respellings, paced(_edits(source, spans)))
+    return MaskedPassage(passage, spans, unwritable, lowered, paced(_edits(source, spans)))
 
 
 def _edits(source: str, spans: list[MaskedSpan]) -> Iterator[Edit]:

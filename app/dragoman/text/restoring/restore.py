@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
+from dragoman.languages import language_only
 from dragoman.text.document import OBJECT, Piece, Span
 from dragoman.text.masking.masked import MaskedPassage
 from dragoman.text.restoring.placement import best_range, nearest
@@ -13,6 +14,10 @@ from dragoman.text.scripts import LETTER, TOKEN
 from dragoman.text.sentences.query import MASK_TOKEN, Draft, Sentence
 
 _NOT_THE_MODELS = re.compile(rf"[^\S ]|{OBJECT}")
+_DOUBLED = re.compile(r"([^\W\d]{2,}) \1(\W*)", re.IGNORECASE)
+_REPEATS_A_WORD = re.compile(r"\b(\w+)\b.*\b\1\b", re.IGNORECASE)
+# In many others a doubled word is a word of its own, as Vietnamese "từ từ" is.
+_NEVER_DOUBLING = {"de", "en", "es", "fr", "nl", "pt"}
 
 
 def untouched(masked: MaskedPassage, span: Span) -> list[Piece]:
@@ -66,19 +71,26 @@ def restore(sentence: Sentence, draft: Draft) -> list[Piece]:
 def _tidy(sentence: Sentence, text: str) -> str:
     # The model writes no line breaks or objects of its own. Each becomes a space, so that links keep their places.
     text = _NOT_THE_MODELS.sub(" ", text)
-    if sentence.respelled:
-        text = _spelled_back(sentence, text)
+    if sentence.is_label:
+        text = _undoubled(sentence, text)
+    if sentence.masked.lowered:
+        text = _with_first_capital(sentence, text)
     last = sentence.model_input.text[-1]
     if sentence.fragment and text.endswith(".") and last not in ".!?。":  # models like to finish a sentence
         return text[:-1] + (last if last in ",;:" else "")
     return text
 
 
-def _spelled_back(sentence: Sentence, text: str) -> str:
-    """Undo the respelling of words that the model has copied, and of the sentence's first letter."""
-    # The "o" of 3.º and the "à" of À are also words of their own, in many languages.
-    copies = {shown: word for shown, word in sentence.respelled.items() if len(shown) > 1}
-    text = TOKEN.sub(lambda token: copies.get(token[0], token[0]), text)
+def _undoubled(sentence: Sentence, text: str) -> str:
+    """Small models write "Cancel Cancel" for one word."""
+    doubled = _DOUBLED.fullmatch(text)
+    if doubled and language_only(sentence.target) in _NEVER_DOUBLING:
+        return text if _REPEATS_A_WORD.search(sentence.model_input.text) else doubled[1] + doubled[2]
+    return text
+
+
+def _with_first_capital(sentence: Sentence, text: str) -> str:
+    """The model may have been shown the sentence without its own."""
     written, first = LETTER.search(sentence.masked.text, *sentence.span), LETTER.search(text)
     if written and first and written[0].isupper():
         return text[: first.start()] + first[0].upper()[0] + text[first.end() :]

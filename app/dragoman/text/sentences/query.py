@@ -10,8 +10,8 @@ import regex
 
 from dragoman.text.document import OBJECT, Span
 from dragoman.text.masking.masked import EditedText, MaskedPassage
-from dragoman.text.masking.respelling import Vocabulary
-from dragoman.text.scripts import TOKEN, WORD_CHARACTER, content_length
+from dragoman.text.masking.rare_capitals import Vocabulary
+from dragoman.text.scripts import WORD_CHARACTER, content_length
 from dragoman.text.sentences.capitals import all_caps_spans, in_normal_case
 
 # A mask token takes the place of a masked span in the model's input.
@@ -63,6 +63,7 @@ class SentenceModel(Vocabulary, Protocol):
     """What the text layer needs of a model."""
 
     max_source_tokens: int  # in one sentence, well below the model's limit
+    target: str  # the language that it writes
 
     def translate(self, queries: Sequence[Query]) -> list[Sequence[Draft]]:
         """Return each query's drafts, best first."""
@@ -75,10 +76,10 @@ class Sentence:
     masked: MaskedPassage
     span: Span
     language: str
+    target: str
     model_input: EditedText  # the span, with mask tokens and single spaces
     mask_tokens: dict[int, MaskToken]  # by number
     all_caps: list[Span]  # spans of the masked text that are in capitals, and that the model sees in normal case
-    respelled: dict[str, str]  # words as the model sees them, and as they are written
     fragment: bool  # it was cut from the front of a longer sentence
 
     @classmethod
@@ -86,13 +87,10 @@ class Sentence:
         cls, masked: MaskedPassage, span: Span, language: str, model: SentenceModel, *, fragment: bool = False
     ) -> "Sentence":
         start, text = span[0], masked.text[slice(*span)]
-        all_caps = all_caps_spans(text, lambda word: model.count_tokens(word) == 1, masked.respellings)
-        words = [word for word in TOKEN.finditer(text) if word[0] in masked.respellings] if masked.respellings else []
+        all_caps = all_caps_spans(text, lambda word: model.count_tokens(word) == 1, masked.lowered)
         text = in_normal_case(text, all_caps) if all_caps else text
-        for word in words:
-            # A word that is now in normal case keeps its capital, if the model has that one.
-            if text.startswith(word[0], word.start()) or not model.knows(text[word.start()]):
-                text = text[: word.start()] + masked.respellings[word[0]] + text[word.end() :]
+        if masked.lowered:
+            text = "".join(character if model.knows(character) else character.lower()[0] for character in text)
         in_use = {int(number) for number in MASK_TOKEN.findall(text)}
         numbers = (number for number in count(1) if number not in in_use)
         mask_tokens, edits = {}, []
@@ -110,10 +108,10 @@ class Sentence:
             masked=masked,
             span=span,
             language=language,
+            target=model.target,
             model_input=EditedText(text, edits),
             mask_tokens=mask_tokens,
             all_caps=[(start + first, start + last) for first, last in all_caps],
-            respelled={masked.respellings[word[0]]: word[0] for word in words},
             fragment=fragment,
         )
 
@@ -127,7 +125,7 @@ class Sentence:
 
     @property
     def is_label(self) -> bool:
-        """Whether it is as short as the text of a button or a heading."""
+        """Whether it is as short as the text of a button. Models are trained on sentences, and pad such texts out."""
         text = self.model_input.text
         return text.count(" ") < _LABEL_WORDS and content_length(text) <= _LABEL_LENGTH
 

@@ -27,9 +27,8 @@ _QUANTITY = (
 _ANSWER_NO = regex.compile(
     rf"(?<=\b[Nn][Oo])\.(?= ++(?:\p{{Lu}}\p{{Ll}}|I\b|A |\p{{Lu}}{{2,}}+\b(?<![IVX]{{2}})|{_QUANTITY}))"
 )
-# Its lists of abbreviations are short for most languages. A full stop that is wrongly passed over costs little, since a
-# model can translate two sentences; one that is wrongly taken for the end cuts a name or a date in half.
-_TITLE = r"(?<![\w.])\p{Lu}[b-df-hj-np-tv-xz]{1,3}"  # St. Louis, Ms. Adams: a word has a vowel
+# Its lists of abbreviations are short for all languages but English, so it would cut these names and dates in half.
+_TITLE = r"(?<![\w.])(?:Av|Dra?|Mrs?|Ms|Mt|Profa?|Sra?|St)"  # St. Louis
 _INITIAL = r"(?<![\w.'°])\p{Lu}"  # M. Adams
 _ORDINAL = r"(?<![\w.,:])\d{1,3}"  # im 19. Jahrhundert
 _BEFORE_ROMAN = r"\.(?<=(?<!\w)\p{Ll}{1,4}\.)(?= [IVX]{2,}+\b)"  # séc. XXI
@@ -89,12 +88,10 @@ def _starts(masked: MaskedPassage, start: int, end: int, language: str) -> Itera
 
 @lru_cache(maxsize=256)
 def _inner_full_stops(language: str) -> "regex.Pattern[str]":
-    before = [_TITLE]
-    if language != "en":  # there the splitter tells an initial from the last word of "So do I."
-        before.append(_INITIAL)
-    if language in _DOTS_ORDINALS:
-        before.append(_ORDINAL)
-    return regex.compile(rf"\.(?<=(?:{'|'.join(before)})\.)(?= )|{_BEFORE_ROMAN}")
+    if language == "en":
+        return regex.compile(r"\.(?<=\bMs\.)")
+    before = "|".join([_TITLE, _INITIAL, _ORDINAL] if language in _DOTS_ORDINALS else [_TITLE, _INITIAL])
+    return regex.compile(rf"\.(?<=(?:{before})\.)(?= )|{_BEFORE_ROMAN}")
 
 
 def _letter_for(masked: MaskedPassage, offset: int, found: regex.Match[str]) -> str:

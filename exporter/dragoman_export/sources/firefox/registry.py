@@ -6,6 +6,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Self, TypeVar
@@ -32,7 +33,10 @@ MOZILLA_URL = "https://storage.googleapis.com/moz-fx-translations-data--303e-pro
 _RELEASES = ("Release", "Release Desktop", "Release Android")  # best first. Any other status is an experiment
 _TIMEOUT = httpx.Timeout(30, connect=10)  # seconds without a byte, and not for the whole of a download
 _PAUSES = (1, 3)  # seconds before each further attempt
-_REMEDY = f"set {VARIABLE} to a mirror's models.json, or use --registry huggingface"
+_REMEDY = (
+    f"set {VARIABLE} to a mirror's models.json, "
+    "or use --registry huggingface (REGISTRY=huggingface for make and Compose)"
+)
 _NOTICE = """\
 The weights in this bundle were converted from a Firefox Translations model, which Mozilla publishes under the
 Mozilla Public License, version 2.0. They stay under that licence, whose text is at https://mozilla.org/MPL/2.0/.
@@ -70,8 +74,9 @@ class _Files(_Record):
 
 
 class _Entry(_Record):
-    release_status: str | None = None
-    files: object = None  # read only when it is needed, so that one odd entry can't stop all other pairs
+    # Neither is checked here, so that one odd entry can't stop all other pairs.
+    release_status: object = None
+    files: object = None
 
 
 class _Listing(_Record):
@@ -86,12 +91,9 @@ class FirefoxRegistry:
 
     @classmethod
     def fetch(cls) -> Self:
+        url = _web_address(os.environ.get(VARIABLE) or MOZILLA_URL, VARIABLE)
         try:
-            url = httpx.URL(os.environ.get(VARIABLE) or MOZILLA_URL)
             listing = _download(url, lambda file: _Listing.model_validate(json.loads(file.content)))
-            base_url = url.join(listing.base_url)
-        except httpx.InvalidURL as error:
-            raise ExportError(f"the registry's address is not a URL ({one_line(error)}); {_REMEDY}") from error
         except ValueError as error:
             raise ExportError(f"{_shown(url)} is not a registry of models ({_problem(error)}); {_REMEDY}") from error
         released = {}
@@ -99,7 +101,7 @@ class FirefoxRegistry:
             ranked = (entry for status in _RELEASES for entry in entries if entry.release_status == status)
             if best := next(ranked, None):
                 released[pair] = best
-        return cls(str(base_url).rstrip("/"), released)
+        return cls(str(_web_address(listing.base_url, "the registry's baseUrl", url)).rstrip("/"), released)
 
     @property
     def recommendations(self) -> Recommendations:
@@ -113,7 +115,9 @@ class FirefoxRegistry:
                 httpx.URL(f"{self.base_url}/{file.path}") for file in (listed.model, listed.src_vocab, listed.trg_vocab)
             )
         except (ValidationError, httpx.InvalidURL) as error:
-            raise ExportError(f"the registry's files for {name} can't be read ({_problem(error)}); {_REMEDY}") from error
+            raise ExportError(
+                f"the registry's files for {name} can't be read ({_problem(error)}); {_REMEDY}"
+            ) from error
         digest = listed.model.uncompressed_hash.lower()
         if revision not in (None, digest):
             raise ExportError(
@@ -127,6 +131,15 @@ class FirefoxRegistry:
             Source(name=name, revision=digest, licence=FIREFOX_LICENCE, family=FAMILY, url=_shown(url)),
             notice=_NOTICE.format(url=_shown(url), digest=digest, registry=MOZILLA_URL),
         )
+
+
+def _web_address(text: str, name: str, base: httpx.URL | None = None) -> httpx.URL:
+    """The error doesn't repeat the text, since a password in a mistyped address can't be told from the rest."""
+    with suppress(httpx.InvalidURL, ValueError):
+        url = base.join(text) if base else httpx.URL(text)
+        if url.scheme in ("http", "https") and url.host and "@" not in url.path:
+            return url
+    raise ExportError(f"{name} is not an http or https URL, with any password in it percent-encoded; {_REMEDY}")
 
 
 def _checked(digest: str, file: File) -> File:
@@ -145,10 +158,9 @@ def _download(url: httpx.URL, read: Callable[[File], T]) -> T:
             problem = f"HTTP {error.response.status_code}"
             may_pass = error.response.is_server_error or error.response.status_code in (408, 429)
         except httpx.HTTPError as error:
-            problem, may_pass = (
-                one_line(error),
-                not isinstance(error, httpx.UnsupportedProtocol),
-            )
+            problem, may_pass = one_line(error), True
+        except (ImportError, OSError) as error:  # such as a SOCKS proxy, or a missing file of certificates
+            problem, may_pass = f"check the proxy variables and SSL_CERT_FILE: {one_line(error)}", False
         except DamagedFileError as error:
             problem, may_pass = f"it {error.problem}", True
         if not (may_pass and pauses):
