@@ -17,6 +17,7 @@ from typing import Self
 from benchmarks.compare import chrf, spread
 from benchmarks.server import Server, memory_mb
 from benchmarks.workloads import FIREFOX_WORKLOADS, measure
+from dragoman.engine.pool.eviction import LINGER_SECONDS
 
 # Runs a workload on some sentences, and gives its figure and the translations.
 Turn = Callable[[str, list[str]], tuple[float, list[str]]]
@@ -65,13 +66,14 @@ def export(folder: Path, bundle: Path, precision: str) -> float:
 
 
 def loading_seconds(bundle: Path, line: str, threads: int) -> list[float]:
-    """Time requests that must each unload one model and load another."""
+    """Time requests that must each unload an idle model and load another."""
     with tempfile.TemporaryDirectory() as scratch:
         for name in "ab":
             shutil.copytree(bundle, Path(scratch, name))
         with Server(Path(scratch), threads, "--model-memory", "1") as server:
             seconds = []
             for name in "ba" * 5:
+                time.sleep(2 * LINGER_SECONDS)  # or the request would first wait for the other model to count as idle
                 began = time.perf_counter()
                 server.translate(line, model=name)
                 seconds.append(time.perf_counter() - began)
