@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from itertools import product
 from typing import Literal
 
 from dragoman.languages import canonical, matches
@@ -70,20 +69,19 @@ def recommendations(registry: Registry) -> Recommendations:
     if registry == "huggingface":
         return Recommendations(Recommendation(**row) for row in content["huggingface"])
     listed = content["firefox"]
-    pairs = [f"{PIVOT}-{code}" for code in listed["from_english"]] + [
-        f"{code}-{PIVOT}" for code in listed["to_english"]
-    ]
-    return firefox_recommendations(pairs)
+    from_english = [f"{PIVOT}-{code}" for code in listed["from_english"]]
+    to_english = [f"{code}-{PIVOT}" for code in listed["to_english"]]
+    return firefox_recommendations(from_english + to_english)
 
 
 def firefox_recommendations(pairs: Iterable[str]) -> Recommendations:
     """Read pairs as Mozilla's registry spells them, such as `en-zh_hant` and `hbs-en`."""
     found = []
     for pair in pairs:
-        source, _, target = pair.partition("-")
-        sources = _SERBO_CROATIAN if source == "hbs" else [canonical(source)]
-        for ours in product(sources, [canonical(target)]):
-            if ours[0] and ours[1]:
-                found.append(Recommendation(ours[0], ours[1], FIREFOX_PREFIX + pair, FIREFOX_LICENCE))
+        their_source, _, their_target = pair.partition("-")
+        target = canonical(their_target)
+        for source in _SERBO_CROATIAN if their_source == "hbs" else [canonical(their_source)]:
+            if source and target:
+                found.append(Recommendation(source, target, FIREFOX_PREFIX + pair, FIREFOX_LICENCE))
     # A language's own model goes before that of its group, and `nb` before `no`, which has the same files.
     return Recommendations(sorted(found, key=lambda leg: (leg.pair, leg.checkpoint != FIREFOX_PREFIX + leg.pair)))

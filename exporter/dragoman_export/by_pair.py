@@ -94,7 +94,8 @@ class PairExport:
         else:
             say(f"{pair_names(legs)}: exporting {found.checkpoint} to {found.folder}")
             self.export(found, loader())
+            bundles = existing_bundles(self.models)
         for leg in legs:
-            first, *others = (bundle.name for bundle in serving(leg, existing_bundles(self.models)))
+            first, *others = (bundle.name for bundle in serving(leg, bundles))
             if others:
                 say(f"Note: a server uses {first} for {leg.pair}, and not {others[0]}, unless --prefer names another")

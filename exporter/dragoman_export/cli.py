@@ -14,9 +14,7 @@ from dragoman.console import Parser, run_command
 from dragoman.recommended import Registry, recommendations
 from dragoman_export.by_pair import PairExport
 from dragoman_export.pairs import parse_pairs
-from dragoman_export.recommended import (
-    BundleSpec,
-)
+from dragoman_export.recommended import BundleSpec
 from dragoman_export.sources.loaders import Load, loader_for
 
 _PROGRAM = "dragoman-export"

@@ -67,20 +67,6 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
     tokenizer = model.write_tokenizer(folder)
     if model.notice:
         (folder / NOTICE_FILE).write_text(model.notice, encoding="utf-8")
-    describe_bundle = partial(
-        Manifest,
-        format_version=format_version_for(network.architecture, tokenizer),
-        source=model.source,
-        precision=options.precision,
-        architecture=network.architecture,
-        tokenizer=tokenizer,
-        tokens=model.tokens,
-        beam_rules=model.beam_rules,
-        pairs=tuple(model.pairs),
-        language_names={code: language_name(code) for code in _languages(model.pairs)},
-        onnxruntime_version=runtime.VERSION,
-        verification=Verification(status="skipped"),
-    )
     if model.write_portable and (opset := options.portable_opset):
         with stage(f"Writing the portable graphs: opset {opset}"):
             difference = model.write_portable(folder / PORTABLE_FOLDER, opset, check=not options.skip_test)
@@ -91,11 +77,26 @@ def _write_bundle(model: SourceModel, options: ExportOptions, folder: Path) -> N
     samples, traces, calibration_samples = make_samples(model, extra, calibration=options.precision == "int8")
     # The layer is chosen on the built-in samples alone, so that no flag about testing changes the graphs.
     alignment = model.alignment or Alignment(alignment_layer(samples[len(extra) :], traces[len(extra) :]))
-    describe_bundle = partial(describe_bundle, alignment_layer=alignment.layer, alignment_head=alignment.head)
     expected = None if options.skip_test else Expected(reference, samples, traces)
     del traces  # their logits are large, and only verification needs them
     calibration = calibrate(model, network, calibration_samples) if options.precision == "int8" else None
 
+    describe_bundle = partial(
+        Manifest,
+        format_version=format_version_for(network.architecture, tokenizer),
+        source=model.source,
+        precision=options.precision,
+        architecture=network.architecture,
+        alignment_layer=alignment.layer,
+        alignment_head=alignment.head,
+        tokenizer=tokenizer,
+        tokens=model.tokens,
+        beam_rules=model.beam_rules,
+        pairs=tuple(model.pairs),
+        language_names={code: language_name(code) for code in _languages(model.pairs)},
+        onnxruntime_version=runtime.VERSION,
+        verification=Verification(status="skipped"),
+    )
     report = None
     for title, recipe in _recipes(calibration):
         with stage(f"Writing the graphs: {title}"):

@@ -104,7 +104,7 @@ class ModelAdapter:
                 text,
                 complete=hypothesis.complete,
                 has_unknown_token=has_unknown_token,
-                links=list(self._links(hypothesis, text, ends)),
+                links=list(self._links(hypothesis, text, ends)) if hypothesis.origins else [],
             )
             drafts.append(draft)
         return drafts

@@ -40,8 +40,7 @@ class ModelFiles:
 
 def is_model_folder(folder: Path) -> bool:
     """Say whether a folder has Marian's own files. Other frameworks' have such names too, but also a config.json."""
-    has_files = any(_find(folder, pattern) for pattern in ("model*.bin", "*vocab*.spm"))
-    return has_files and not (folder / "config.json").exists()
+    return bool(_find(folder, "model*.bin", "*vocab*.spm")) and not (folder / "config.json").exists()
 
 
 def read_folder(folder: Path) -> ModelFiles:

@@ -5,11 +5,10 @@ import io
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -24,8 +23,6 @@ from dragoman_export.progress import progress, say
 from dragoman_export.source_model import SourceModel
 from dragoman_export.sources.firefox.files import MAX_FILE_BYTES, DamagedFileError, File, ModelFiles, too_large, unpack
 from dragoman_export.sources.firefox.model import FAMILY, load_files
-
-T = TypeVar("T")
 
 VARIABLE = "DRAGOMAN_FIREFOX_REGISTRY"
 MOZILLA_URL = "https://storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data/db/models.json"
@@ -93,7 +90,7 @@ class FirefoxRegistry:
     def fetch(cls) -> Self:
         url = _web_address(os.environ.get(VARIABLE) or MOZILLA_URL, VARIABLE)
         try:
-            listing = _download(url, lambda file: _Listing.model_validate(json.loads(file.content)))
+            listing = _Listing.model_validate(json.loads(_download(url).content))
         except ValueError as error:
             raise ExportError(f"{_shown(url)} is not a registry of models ({_problem(error)}); {_REMEDY}") from error
         released = {}
@@ -123,8 +120,8 @@ class FirefoxRegistry:
             raise ExportError(
                 f"the registry has replaced {name} since it was exported; add --force to take the new one"
             )
-        model = _download(url, partial(_checked, digest))
-        vocabularies = {one: _download(one, lambda file: file) for one in dict.fromkeys(vocabulary_urls)}
+        model = _download(url, digest)
+        vocabularies = {one: _download(one) for one in dict.fromkeys(vocabulary_urls)}
         return load_files(
             ModelFiles(model, *(vocabularies[one] for one in vocabulary_urls)),
             wanted,
@@ -142,18 +139,15 @@ def _web_address(text: str, name: str, base: httpx.URL | None = None) -> httpx.U
     raise ExportError(f"{name} is not an http or https URL, with any password in it percent-encoded; {_REMEDY}")
 
 
-def _checked(digest: str, file: File) -> File:
-    if hashlib.sha256(file.content).hexdigest() != digest:
-        raise DamagedFileError(file.name, "does not have the SHA-256 that the registry lists")
-    return file
-
-
-def _download(url: httpx.URL, read: Callable[[File], T]) -> T:
-    """Download and read a file, and try again after a failure that may pass."""
+def _download(url: httpx.URL, digest: str | None = None) -> File:
+    """Download a file, check any SHA-256 that it must have, and try again after a failure that may pass."""
     pauses = list(_PAUSES)
     while True:
         try:
-            return read(_get(url))
+            file = _get(url)
+            if digest is not None and hashlib.sha256(file.content).hexdigest() != digest:
+                raise DamagedFileError(file.name, "does not have the SHA-256 that the registry lists")
+            return file
         except httpx.HTTPStatusError as error:
             problem = f"HTTP {error.response.status_code}"
             may_pass = error.response.is_server_error or error.response.status_code in (408, 429)
