@@ -2,10 +2,11 @@
 
 import json
 import statistics
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import sacrebleu
 
@@ -16,11 +17,28 @@ from benchmarks.workloads import Translate, Workload, measure
 
 OURS, STOCK, PEER = "Dragoman", "Dragoman, stock kernels", "CTranslate2"
 
+Name = TypeVar("Name")
+# Runs a workload on some sentences, and gives its figure and the translations.
+Turn = Callable[[list[str]], tuple[float, list[str]]]
+
 _BATCH_SIZES = (8, 16, 32, 64, 128, 256)
 
 
 def chrf(texts: list[str], references: list[str]) -> float:
     return float(sacrebleu.corpus_chrf(texts, [references[: len(texts)]]).score)
+
+
+def take_turns(
+    turns: dict[Name, Turn], lines: list[str], rounds: int
+) -> tuple[dict[Name, list[float]], dict[Name, list[str]]]:
+    """Return each contender's figures and its last translations. They swap order every round."""
+    figures: dict[Name, list[float]] = {name: [] for name in turns}
+    texts = {}
+    for number in range(rounds):
+        for name in reversed(turns) if number % 2 else turns:
+            figure, texts[name] = turns[name](lines)
+            figures[name].append(figure)
+    return figures, texts
 
 
 @dataclass(frozen=True)
@@ -51,15 +69,10 @@ class Contest:
             name: partial(measure, workload, self.ours(server, beam_size=workload.beam_size))
             for name, server in servers.items()
         }
-        figures: dict[str, list[float]] = {name: [] for name in (*servers, *setups)}
-        texts = {}
         with ExitStack() as stack:
             peers = {name: stack.enter_context(Peer(setup)) for name, setup in setups.items()}
             turns |= {name: peer.measure for name, peer in peers.items()}
-            for number in range(self.rounds):
-                for name in reversed(turns) if number % 2 else turns:
-                    figure, texts[name] = turns[name](self.lines)
-                    figures[name].append(figure)
+            figures, texts = take_turns(turns, self.lines, self.rounds)
         medians = {name: statistics.median(figures[name]) for name in setups}
         best = max(setups, key=lambda name: workload.speed(medians[name]))
         setup = setups[best]

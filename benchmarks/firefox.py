@@ -5,22 +5,19 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from benchmarks.compare import chrf, spread
+from benchmarks.compare import Turn, chrf, spread, take_turns
 from benchmarks.server import Server, memory_mb
+from benchmarks.subjects import run_module
 from benchmarks.workloads import FIREFOX_WORKLOADS, measure
 from dragoman.engine.pool.eviction import LINGER_SECONDS
-
-# Runs a workload on some sentences, and gives its figure and the translations.
-Turn = Callable[[str, list[str]], tuple[float, list[str]]]
 
 _BATCH_WORDS = (256, 384, 512, 1024, 2048)
 
@@ -49,19 +46,16 @@ class Bergamot:
         self.process.wait()
 
 
-def contest(workload: str, lines: list[str], turns: dict[object, Turn], rounds: int) -> dict[object, list[float]]:
-    """Return each contender's figures. They take turns, and swap order every round. The first round only warms up."""
-    figures: dict[object, list[float]] = {name: [] for name in turns}
-    for number in range(rounds + 1):
-        for name in reversed(turns) if number % 2 else turns:
-            figures[name].append(turns[name](workload, lines)[0])
+def contest(turns: dict[object, Turn], lines: list[str], rounds: int) -> dict[object, list[float]]:
+    """Return each contender's figures, after a round that only warms up."""
+    figures, _ = take_turns(turns, lines, rounds + 1)
     return {name: found[1:] for name, found in figures.items()}
 
 
 def export(folder: Path, bundle: Path, precision: str) -> float:
     flags = ["--model_name", folder, "--pair", folder.name, "--output_dir", bundle, "--precision", precision]
     began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "dragoman_export", *map(str, flags)], check=True, stdout=sys.stderr)
+    run_module("dragoman_export", *flags)
     return time.perf_counter() - began
 
 
@@ -91,16 +85,13 @@ def compare(folder: Path, scratch: Path, arguments: argparse.Namespace) -> dict[
         server = stack.enter_context(Server(bundle, threads, "--kernels", arguments.kernels))
         setups = [Setup(str(folder), threads, words) for words in _BATCH_WORDS] + [Setup(str(folder), 1, 512)]
         peers = {setup: stack.enter_context(Bergamot(arguments.python, setup)) for setup in setups}
-
-        def ours(workload: str, lines: list[str]) -> tuple[float, list[str]]:
-            return measure(FIREFOX_WORKLOADS[workload], server.translate, lines)
-
         best = {}
         for name, workload in FIREFOX_WORKLOADS.items():
-            turns = {setup: peer.turn for setup, peer in peers.items()}
-            trials = contest(name, lines, turns, rounds=2)
+            turns = {setup: partial(peer.turn, name) for setup, peer in peers.items()}
+            trials = contest(turns, lines, rounds=2)
             best[name] = setup = max(trials, key=lambda one: max(map(workload.speed, trials[one])))
-            figures = contest(name, lines, {"ours": ours, setup: turns[setup]}, arguments.rounds)
+            ours = partial(measure, workload, server.translate)
+            figures = contest({"ours": ours, setup: turns[setup]}, lines, arguments.rounds)
             ratios = [workload.speed(a) / workload.speed(b) for a, b in zip(*figures.values(), strict=True)]
             column[f"{workload.title}, {workload.unit}: Dragoman"] = spread(figures["ours"])
             column[f"{workload.title}, {workload.unit}: Bergamot"] = spread(figures[setup])

@@ -24,17 +24,17 @@ class Subject:
         path = self.folder / precision
         if not path.exists() or (precision == "int8" and not (path / "fused").exists()):
             flags = ["--model_name", self.checkpoint, "--output_dir", path, "--precision", precision, "--force"]
-            _run("dragoman_export", *flags)
+            run_module("dragoman_export", *flags)
         return path
 
     def converted(self) -> Path:
         path = self.folder / "ctranslate2"
         if not path.exists():
-            _run("ctranslate2.converters.transformers", "--model", self.checkpoint, "--output_dir", path)
+            run_module("ctranslate2.converters.transformers", "--model", self.checkpoint, "--output_dir", path)
         return path
 
 
-def _run(module: str, *arguments: object) -> None:
+def run_module(module: str, *arguments: object) -> None:
     subprocess.run([sys.executable, "-m", module, *map(str, arguments)], check=True, stdout=sys.stderr)
 
 

@@ -1,7 +1,7 @@
 """The SSRU decoder on each back end. tests/exporter/firefox holds its NumPy reference to Marian itself."""
 
-from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,12 +10,15 @@ from dragoman.bundle.files import open_bundle
 from dragoman.engine.backends.bound_state import BoundDecoderState
 from dragoman.engine.backends.interface import DecoderState
 from dragoman.engine.model import load_model
-from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman_export.pairs import PairOption
 from dragoman_export.sources.firefox.model import load_folder
+from tests.support import engine
 from tests.support.checkpoints import CORPUS
 from tests.support.zoo import NATIVE
+
+# One worker, so that all the tasks share its batch.
+outcomes = partial(engine.outcomes, threads=1)
 
 NAMES = ["firefox", "firefox-separate"]
 BACK_ENDS = [
@@ -28,11 +31,6 @@ BACK_ENDS = [
 def load(zoo, name, precision="fp32", kernels="stock", texts=CORPUS):
     model = load_model(open_bundle(zoo.bundle(name, precision)), 2, kernels)
     return model, [Task(model.source_ids(text, model.manifest.pairs[0]), 20) for text in texts]
-
-
-def outcomes(model, tasks):
-    with closing(Scheduler([model], 1)) as scheduler:
-        return scheduler.submit(model, tasks).result()
 
 
 def differences_from_numpy(zoo, name):

@@ -1,16 +1,16 @@
 """`dragoman-export --pair` from --registry huggingface: the real command, and tiny checkpoints on a mock hub."""
 
 import os
-import shutil
 import subprocess
 
 import pytest
 
 from dragoman import InputError, Translator
-from dragoman.bundle.files import bundle_folders, open_bundle
+from dragoman.bundle.files import open_bundle
 from dragoman.recommended import recommendations
 from dragoman_export.cli import main
-from tests.support.checkpoints import edit_json, phrases
+from tests.support.bundles import pair_flags, place_bundle, served
+from tests.support.checkpoints import phrases
 from tests.support.hub import Hub
 from tests.support.reference import Reference
 from tests.support.zoo import ROOT
@@ -33,17 +33,6 @@ def models(tmp_path):
     return tmp_path / "models"
 
 
-def pair_flags(pairs):
-    return [word for pair in pairs.split() for word in ("--pair", pair)]
-
-
-def served(models):
-    return {
-        bundle.name: sorted(f"{pair.source}-{pair.target}" for pair in bundle.manifest.pairs)
-        for bundle in map(open_bundle, bundle_folders(models))
-    }
-
-
 def translations(models, source, target):
     with Translator(models) as translator:
         return [one.text for one in translator.translate(phrases(6), source, target, raw=True, max_tokens=20)]
@@ -51,13 +40,6 @@ def translations(models, source, target):
 
 def expected(reference, tag=""):
     return [reference.text(tag + text, 20) for text in phrases(6)]
-
-
-def place_bundle(zoo, folder, checkpoint):
-    """An fp32 bundle of en-pt and en-pt-BR, as if exported from a checkpoint of that name."""
-    shutil.copytree(zoo.bundle("marian"), folder)
-    source = open_bundle(folder).manifest.source.model_dump()
-    edit_json(folder / "manifest.json", source=source | {"name": checkpoint})
 
 
 def test_from_pairs_to_translations(zoo, hub, models):

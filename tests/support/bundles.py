@@ -1,10 +1,10 @@
-"""Bundles that claim other languages than they were exported for, or that are slow to load."""
+"""Folders of bundles, and bundles that claim other languages or origins than their own, or that are slow to load."""
 
 import json
 import os
 import shutil
 
-from dragoman.bundle.files import open_bundle
+from dragoman.bundle.files import bundle_folders, open_bundle
 from dragoman.engine.backends.kernels import choose_kernels
 from dragoman.engine.pool.memory import MEGABYTE, footprint
 from tests.support.checkpoints import edit_json
@@ -38,3 +38,21 @@ def hold_loading(bundle):
     manifest.unlink()
     os.mkfifo(manifest)
     return lambda: manifest.write_bytes(content)
+
+
+def pair_flags(pairs):
+    return [word for pair in pairs.split() for word in ("--pair", pair)]
+
+
+def served(models):
+    return {
+        bundle.name: sorted(f"{pair.source}-{pair.target}" for pair in bundle.manifest.pairs)
+        for bundle in map(open_bundle, bundle_folders(models) if models.exists() else [])
+    }
+
+
+def place_bundle(zoo, folder, checkpoint):
+    """An fp32 bundle of en-pt and en-pt-BR, as if exported from a checkpoint of that name."""
+    shutil.copytree(zoo.bundle("marian"), folder)
+    source = open_bundle(folder).manifest.source.model_dump()
+    edit_json(folder / "manifest.json", source=source | {"name": checkpoint})

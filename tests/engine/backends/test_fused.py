@@ -15,14 +15,10 @@ from dragoman.engine.backends.stock_state import LogitsOutput
 from dragoman.engine.scheduling.scheduler import Scheduler
 from tests.engine.test_parity import TEXTS, load
 from tests.support.checkpoints import CORPUS, edit_json, phrases
+from tests.support.engine import outcomes
 from tests.support.zoo import NATIVE, SPECIMENS, TINY, needs_native
 
 pytestmark = needs_native
-
-
-def outcomes(model, tasks, threads=2):
-    with closing(Scheduler([model], threads)) as scheduler:
-        return scheduler.submit(model, tasks).result()
 
 
 def searched_in_numpy(model):

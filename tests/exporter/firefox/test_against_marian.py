@@ -1,19 +1,18 @@
 """The NumPy pass and our fp32 engine against Marian itself, token for token."""
 
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
 from dragoman.bundle.files import open_bundle
 from dragoman.engine.model import load_model
-from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.task import Task
 from dragoman_export.pairs import PairOption
 from dragoman_export.samples import built_in_sentences
 from dragoman_export.sources.firefox.files import read_folder
 from dragoman_export.sources.firefox.model import load_folder
 from tests.support import firefox
+from tests.support.engine import outcomes
 from tests.support.marian import LENGTH_FACTOR, marian_pieces
 from tests.support.zoo import export, shared_data
 
@@ -29,8 +28,7 @@ def compare(folder, bundle, lines, scratch, batch=1):
     model = load_model(open_bundle(bundle), 1)
     sources = [model.source_ids(line, model.manifest.pairs[0]) for line in lines]
     tasks = [Task(source, LENGTH_FACTOR * len(source)) for source in sources]
-    with closing(Scheduler([model], 2)) as scheduler:
-        ours = [list(outcome[0].tokens) for outcome in scheduler.submit(model, tasks).result()]
+    ours = [list(outcome[0].tokens) for outcome in outcomes(model, tasks)]
     numpy = {index: [token for token in output if token] for index, output, _ in reference.translate(tasks, traced=0)}
     expected, spell = marian_pieces(folder, lines, scratch, batch), reference.vocabularies.target.id_to_piece
     assert [spell(output) for output in ours] == expected

@@ -2,19 +2,18 @@
 
 import gzip
 import json
-import shutil
 import subprocess
 
 import httpx
 import pytest
 
 from dragoman import Translator
-from dragoman.bundle.files import bundle_folders, open_bundle
+from dragoman.bundle.files import open_bundle
 from dragoman.recommended import recommendations
 from dragoman_export.cli import main
 from dragoman_export.sources.firefox import registry as client
 from tests.support import firefox
-from tests.support.checkpoints import edit_json
+from tests.support.bundles import pair_flags, place_bundle, served
 from tests.support.firefox_registry import LISTING, Registry
 from tests.support.server import free_port, serve
 from tests.support.zoo import shared_data
@@ -41,7 +40,7 @@ def export(registry, models, capsys):
     def run(pairs, *flags):
         capsys.readouterr()
         registry.requests.clear()
-        status = main([*(word for pair in pairs.split() for word in ("--pair", pair)), "--models", str(models), *flags])
+        status = main([*pair_flags(pairs), "--models", str(models), *flags])
         return subprocess.CompletedProcess(flags, status, *capsys.readouterr())
 
     return run
@@ -50,19 +49,6 @@ def export(registry, models, capsys):
 @pytest.fixture
 def small(zoo):
     return zoo.checkpoint("firefox")
-
-
-def served(models):
-    return {
-        bundle.name: " ".join(sorted(f"{pair.source}-{pair.target}" for pair in bundle.manifest.pairs))
-        for bundle in map(open_bundle, bundle_folders(models) if models.exists() else [])
-    }
-
-
-def place_bundle(zoo, folder, checkpoint):
-    """An fp32 bundle of en-pt and en-pt-BR, as if exported from a checkpoint of that name."""
-    shutil.copytree(zoo.bundle("marian"), folder)
-    edit_json(folder / "manifest.json", source=open_bundle(folder).manifest.source.model_dump() | {"name": checkpoint})
 
 
 @pytest.mark.slow
@@ -96,7 +82,7 @@ def test_a_pair_without_english_goes_through_it_and_is_exported_once(zoo, regist
     registry.publish("no-en", small)
     registry.publish("en-zh_hant", zoo.checkpoint("firefox-separate"))
     assert export("nb-zh-TW", *QUICKLY).returncode == 0
-    assert served(models) == {"firefox-en-zh_hant": "en-zh-Hant", "firefox-no-en": "nb-en"}
+    assert served(models) == {"firefox-en-zh_hant": ["en-zh-Hant"], "firefox-no-en": ["nb-en"]}
     with Translator(models) as translator:
         english = translator.translate("the report", "no", "en", raw=True).text
         assert translator.translate("the report", "no", "zt", raw=True).text == (
@@ -109,7 +95,7 @@ def test_a_pair_without_english_goes_through_it_and_is_exported_once(zoo, regist
 def test_one_model_serves_bosnian_croatian_and_serbian(registry, export, models, small):
     registry.publish("hbs-en", small)
     assert export("hr-en", *QUICKLY).returncode == 0
-    assert served(models) == {"firefox-hbs-en": "bs-en hr-en sr-Latn-en sr-en"}
+    assert served(models) == {"firefox-hbs-en": ["bs-en", "hr-en", "sr-Latn-en", "sr-en"]}
 
 
 @pytest.mark.parametrize(
@@ -161,7 +147,7 @@ def test_a_failure_that_may_pass_is_tried_again(registry, export, models, small,
     registry.mishaps |= {LISTING: [mishap], path: [mishap]}
     result = export("en-de", *QUICKLY)
     assert (result.returncode, result.stdout.count("trying again")) == (0, 2), result.stderr
-    assert served(models) == {"firefox-en-de": "en-de"}
+    assert served(models) == {"firefox-en-de": ["en-de"]}
 
 
 @pytest.mark.parametrize(
