@@ -18,7 +18,7 @@ from dragoman.bundle.manifest import (
 from dragoman.engine import runtime
 from dragoman_export.calibration.activations import calibrate
 from dragoman_export.calibration.alignment import alignment_layer
-from dragoman_export.errors import ExportError
+from dragoman_export.errors import ExportError, needing_room
 from dragoman_export.fusing import FusedExport
 from dragoman_export.graph.portable import check_opset
 from dragoman_export.graph.stock import cache_precision, write_stock_graphs
@@ -57,7 +57,7 @@ def export(load: Callable[[], SourceModel], options: ExportOptions) -> None:
         say(f"Note: {note}")
     check_distinct(model.pairs)
     say(f"Pairs: {_list_pairs(model.pairs)}")
-    with staged(options.output_dir, options.force) as folder:
+    with needing_room(options.output_dir, "name another folder"), staged(options.output_dir, options.force) as folder:
         _write_bundle(model, options, folder)
     say(f"Wrote {options.output_dir}: verification {'skipped' if options.skip_test else 'passed'}")
 

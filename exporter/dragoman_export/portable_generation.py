@@ -1,6 +1,7 @@
 """Greedy generation on portable graphs. It reruns the prefix at every step: an example and a check, not an engine."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,19 +16,19 @@ def generate_with_onnx(
     decoder_session: Any,
     tokenizer: Any,
     text: str | Sequence[str],
-    max_length: int = 64,
+    max_length: int | None = None,
     *,
     target: str | None = None,
 ) -> str | list[str]:
     """Translate a string, or a list of them, as Transformers' greedy `generate` does.
 
     A T5 prefix or a Marian tag belongs in the text. `target` is the language that M2M100, NLLB or mBART-50 is forced
-    to write. `max_length` counts the start token.
+    to write. `max_length` counts the start token. Without it, only an output that runs on and on is cut.
     """
     _check_sessions(encoder_session, decoder_session)
     metadata = {key: json.loads(value) for key, value in decoder_session.get_modelmeta().custom_metadata_map.items()}
     first, end, limit = _first_token(metadata, target), metadata["eos_token_id"], metadata["max_positions"]
-    if max_length < 2:
+    if max_length is not None and max_length < 2:
         raise InputError("max_length must be at least 2, since it counts the start token")
     texts = [text] if isinstance(text, str) else list(text)
     if not texts:
@@ -38,9 +39,10 @@ def generate_with_onnx(
         raise InputError(f"text has {source.shape[1]} tokens, and the model takes {limit}; split it into sentences")
     (states,) = encoder_session.run(None, {"input_ids": source, "attention_mask": mask})
 
+    longest = max_length or _room_for(source.shape[1], limit)
     outputs = [[metadata["decoder_start_token_id"]] for _ in texts]
     live = list(range(len(texts)))
-    for length in range(1, max_length):
+    for length in range(1, longest):
         if limit and length > limit:
             raise InputError(f"the output has passed the model's {limit} positions; lower max_length")
         ids = np.array([outputs[row] for row in live], np.int64)
@@ -49,14 +51,22 @@ def generate_with_onnx(
         logits = decoder_session.run(None, {"input_ids": ids, "encoder_hidden_states": states[live], **masks})[0][:, -1]
         logits[:, metadata["banned_token_ids"]] = -np.inf
         forced = first if length == 1 else None
-        if length == max_length - 1 and metadata["forced_eos_token_id"] is not None:
+        if length == longest - 1 and metadata["forced_eos_token_id"] is not None:
             forced = end
         for row, best in zip(live, logits.argmax(axis=1).tolist(), strict=True):
             outputs[row].append(best if forced is None else forced)
         if not (live := [row for row in live if outputs[row][-1] != end]):
             break
+    if max_length is None and any(len(output) == longest for output in outputs):
+        warnings.warn(f"an output had not ended after {longest} tokens, and was cut there", stacklevel=2)
     translations: list[str] = [tokenizer.decode(output, skip_special_tokens=True) for output in outputs]
     return translations[0] if isinstance(text, str) else translations
+
+
+def _room_for(source_tokens: int, positions: int | None) -> int:
+    """More than any translation of a text takes, as far as the model's positions allow."""
+    room = 3 * source_tokens + 64
+    return min(room, positions or room)
 
 
 def _check_sessions(encoder: Any, decoder: Any) -> None:

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import onnx
 import pytest
@@ -53,6 +55,29 @@ def test_every_row_of_a_padded_batch_equals_transformers(zoo, tmp_path, name, op
         expected = tokenizer.batch_decode(output, skip_special_tokens=True)
         assert generate_with_onnx(*sessions(folder), tokenizer, texts, max_length, target=target) == expected
     assert generate_with_onnx(*sessions(folder), tokenizer, texts[0], 24, target=target) == expected[0]
+
+
+def test_a_long_translation_is_not_cut_unless_that_is_asked_for(zoo, tmp_path):
+    reference = zoo.reference("t5-small")
+    write_portable(reference.model, reference.tokenizer, tmp_path / "portable", 17, check=False)
+    text = SPECIMENS["t5-small"].prompt + (
+        "The committee met on Monday in the old town hall, where it heard the complaints of the farmers, the teachers "
+        "and the owners of the small shops, and after a long debate about the cost of the new bridge, the state of the "
+        "roads, the price of water and the future of the hospital, it postponed its decision until the first week of "
+        "the spring, when the mayor will have returned from her journey to Australia."
+    )
+    translation = generate_with_onnx(*sessions(tmp_path / "portable"), reference.tokenizer, text)
+    assert translation == reference.text(text, 300) != reference.text(text, 63)
+
+
+def test_an_output_that_never_ends_is_cut_with_a_warning(marian):
+    reference, encoder, decoder = marian
+    metadata = decoder.get_modelmeta().custom_metadata_map
+    endless = mock.Mock(wraps=decoder)
+    without_end = metadata | {"banned_token_ids": f"[{metadata['eos_token_id']}]"}
+    endless.get_modelmeta.return_value = mock.Mock(custom_metadata_map=without_end)
+    with pytest.warns(UserWarning, match="had not ended"):
+        assert generate_with_onnx(encoder, endless, reference.tokenizer, "the report")
 
 
 def test_the_files_match_the_reference_modules(marian):

@@ -34,6 +34,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.revisions = {}  # (name, branch or commit): (commit, folder)
+        self.refusals = {}  # name: the status and headers that its files get. Its listing stays open, as on the hub
         self.requests = []
         self.downloads = []  # (name, file)
         # The client reads these when it is imported, so only a new process obeys them.
@@ -93,10 +94,13 @@ class _Handler(BaseHTTPRequestHandler):
         asked = _API.fullmatch(path) or _FILE.fullmatch(path)
         found = asked and self.server.revisions.get((asked["name"], asked["revision"] or "main"))
         if not found:
-            return self._send_headers(404, b"", {"X-Error-Code": "RepoNotFound"})
+            is_known = asked and (asked["name"], "main") in self.server.revisions
+            return self._send_headers(404, b"", {"X-Error-Code": "RevisionNotFound" if is_known else "RepoNotFound"})
         commit, folder = found
         files = {file.name: file.read_bytes() for file in folder.iterdir()}
         if asked.re is _FILE:
+            if refusal := self.server.refusals.get(asked["name"]):
+                return self._send_headers(refusal[0], b"", refusal[1])
             if asked["file"] not in files:
                 return self._send_headers(404, b"", {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
             if self.command == "GET":

@@ -1,6 +1,5 @@
 """Finds the steps at which a shortlist lacks the best token, by running the real operator with and without it."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +26,8 @@ class BestTokensOperator:
         add_best_tokens(graph, output, screen)
         inputs = {"states": interface.outputs["states"]} | {name: interface.inputs[name] for name in BEST_TOKENS_INPUTS}
         outputs = {name: interface.outputs[name] for name in BEST_TOKENS_OUTPUTS}
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, "screen.onnx")
-            # The weights stay in the graph, since a file of their own would still be mapped when its folder is removed.
-            graph.save(path, inputs, outputs)
-            self._session = open_session(path, 1, library=library_path(model.kernels.name))
+        content, library = graph.serialised("screen", inputs, outputs), library_path(model.kernels.name)
+        self._session = open_session(Path("screen.onnx"), 1, library=library, content=content)
         # A row that asks for more tokens than this would get a longer shortlist than greedy search does.
         self._count = min(RANKED, max(1, screen.shortlist // SECTIONS))
         self._banned = np.array(model.manifest.tokens.banned, np.int32)

@@ -126,13 +126,23 @@ class Graph:
         metadata: Mapping[str, str] | None = None,
         weights: WeightFile | None = None,
     ) -> None:
+        path.write_bytes(self.serialised(path.stem, inputs, outputs, metadata, weights))
+
+    def serialised(
+        self,
+        title: str,
+        inputs: Tensors,
+        outputs: Tensors,
+        metadata: Mapping[str, str] | None = None,
+        weights: WeightFile | None = None,
+    ) -> bytes:
         tensors = [
             weights.store(name, values)
             if weights and values.nbytes > weights.inline_bytes
             else numpy_helper.from_array(values, name)
             for name, values in self._weights.items()
         ]
-        graph = helper.make_graph(self._nodes, path.stem, _declare(inputs), _declare(outputs), tensors)
+        graph = helper.make_graph(self._nodes, title, _declare(inputs), _declare(outputs), tensors)
         standard = [helper.make_opsetid("", self.opset)]
         domains = sorted({node.domain for node in self._nodes if node.domain})
         model = helper.make_model(
@@ -142,7 +152,7 @@ class Graph:
             producer_name="dragoman",
         )
         helper.set_model_props(model, dict(metadata or {}))
-        path.write_bytes(model.SerializeToString())
+        return model.SerializeToString()
 
 
 def _declare(signatures: Tensors) -> list[onnx.ValueInfoProto]:

@@ -1,6 +1,7 @@
 """Finds a checkpoint, on disk or on the hub, and loads it without running any of its code."""
 
 import json
+import tempfile
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,14 +15,16 @@ from safetensors import safe_open
 
 from dragoman.bundle.manifest import Source
 from dragoman.errors import one_line
-from dragoman_export.errors import ExportError
+from dragoman_export.errors import ExportError, needing_room
 from dragoman_export.progress import stage
 from dragoman_export.sources.huggingface.embeddings import EMBEDDINGS, assign_embeddings
+from dragoman_export.sources.huggingface.hub import download
 from dragoman_export.sources.huggingface.vocabulary import mend_unknown_token
 
 _TOKENIZER_FILES = ["tokenizer.json", "*.spm", "*.model", "merges.txt"]
 _SMALL_FILES = ["*.json", "*.spm", "*.model", "merges.txt", "README.md"]
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
+_OTHER_TEMPORARY_FOLDER = "set TMPDIR to another folder"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
     local = Path(name).exists() or name.startswith((".", "/", "~"))
     if local and revision:
         raise ExportError(f"--revision pins a hub commit, but {name} is a folder")
-    folder = Path(name).expanduser() if local else _download(name, revision, _SMALL_FILES, "settings")
+    folder = Path(name).expanduser() if local else download(name, revision, _SMALL_FILES, "settings")
     config = _read_config(folder)
     model_type = config.get("model_type")
     if not isinstance(model_type, str) or model_type not in model_types:
@@ -45,14 +48,14 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
 
     for pattern in _WEIGHT_FILES:
         if not local:
-            folder = _download(name, folder.name, [pattern], "weights")  # a snapshot folder is named after its commit
+            folder = download(name, folder.name, [pattern], "weights")  # a snapshot folder is named after its commit
         # The whole file is preferred to shards. A variant such as model.fp16.safetensors may lie beside either.
         if weight_files := sorted(folder.glob(pattern.replace("*", ""))) or sorted(folder.glob(pattern)):
             break
     else:
         raise ExportError(f"{name} has no weights: model.safetensors or pytorch_model.bin is needed")
 
-    with stage(f"Loading {name}"):
+    with stage(f"Loading {name}"), needing_room(_temporary_folder(), _OTHER_TEMPORARY_FOLDER):
         model = _load_model(folder)
         stored = _stored_tensors(weight_files, [*EMBEDDINGS, "final_logits_bias"])
         # Transformers fills a missing bias with zeros. That is right only for BART, which never trained it.
@@ -69,19 +72,14 @@ def load_checkpoint(name: str, revision: str | None, model_types: Collection[str
     return Checkpoint(source, folder, model, tokenizer, notes)
 
 
-def _download(name: str, revision: str | None, patterns: list[str], what: str) -> Path:
+def _temporary_folder() -> str:
+    """torch needs one while it loads a model, and the lack of it would be blamed on the weights."""
     try:
-        with stage(f"Downloading the {what} of {name}, unless they are cached"):
-            return Path(
-                huggingface_hub.snapshot_download(
-                    name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
-                )
-            )
-    except Exception as error:  # HTTP, cache and validation errors have no common base
+        return tempfile.gettempdir()
+    except FileNotFoundError:
         raise ExportError(
-            f"{name} is not a folder, and could not be downloaded ({one_line(error)}); "
-            "check the name, the network and HF_TOKEN"
-        ) from error
+            f"no temporary file can be written, since the disk is full or read-only; {_OTHER_TEMPORARY_FOLDER}"
+        ) from None
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
