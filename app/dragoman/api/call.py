@@ -25,7 +25,7 @@ from dragoman.results import Translation
 from dragoman.service.cost import estimated_cost
 from dragoman.service.requests import Name, TranslateRequest, TranslationOptions
 from dragoman.service.routing import Routing
-from dragoman.storage.records import Pair, Result
+from dragoman.storage.records import ANYONE, Pair, Result
 from dragoman.storage.storage import Storage
 from dragoman.text.document import Reader
 
@@ -57,7 +57,7 @@ class AcceptedRequest:
         self.interruption: DragomanError | None = None
         self.state = state_of(request)
         self.service = self.state.service_for_new_work()
-        self.key = ""  # the caller's, once the body has been parsed; empty if the server has none
+        self.caller = ANYONE  # until the body has been parsed, since that may hold the key
 
     def interrupt(self, error: DragomanError) -> None:
         """End the request with this error, whatever it is waiting for."""
@@ -95,7 +95,7 @@ class AcceptedRequest:
                 max_values=max_values,
             )
             if keyed:
-                self.key = check_key(settings.api_key, request, fields)
+                self.caller = check_key(settings.api_key, request, fields)
             return check(fields)
 
         held, budget = Body(self.interrupt), self.state.body_budget
@@ -161,14 +161,16 @@ class AcceptedRequest:
                 running.cancel()
                 hang_up.cancel()
 
-    async def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> list[Translation]:
-        work = partial(self.service.translate, request, routing, read)
+    async def translate(
+        self, request: TranslateRequest, routing: Routing, read: Reader, *, refuse_unserved: bool = False
+    ) -> list[Translation]:
+        work = partial(self.service.translate, request, routing, read, self.caller, refuse_unserved=refuse_unserved)
         found = await self._run_translation(work, request.texts, request, routing, beams=request.beams)
         self._note_warnings(warning.code for translation in found for warning in translation.warnings)
         return found
 
     async def translate_file(self, file: File, options: TranslationOptions, routing: Routing) -> Result:
-        work = partial(self.service.translate_file, file, options, routing, self.state.settings.max_depth)
+        work = partial(self.service.translate_file, file, options, routing, self.state.settings.max_depth, self.caller)
         translated = await self._run_translation(
             work, [file.text], options, routing, beams=options.beam_size, xml_cost=file.extra_cost
         )
@@ -184,7 +186,7 @@ class AcceptedRequest:
         pair, terms = Pair(language_only(routing.source), language_only(routing.target)), options.glossary
 
         def stored_terms(glossary_id: str, storage: Storage) -> dict[str, str] | None:
-            return storage.glossaries.terms(self.key, glossary_id, pair)
+            return storage.glossaries.terms(self.caller, glossary_id, pair)
 
         for glossary_id in glossary_ids:
             if (found := await self.state.stored(partial(stored_terms, glossary_id))) is None:

@@ -95,7 +95,7 @@ class JobRunner:
             self._state.job_arrived.set()
 
         claim, order = claimed
-        work = asyncio.create_task(self._outcome(order, charge))
+        work = asyncio.create_task(self._outcome(order, claim.owner, charge))
         task = asyncio.create_task(self._look_after(claim, work))
         self._running[task] = work
         task.add_done_callback(end)
@@ -123,7 +123,7 @@ class JobRunner:
         finally:
             work.cancel()
 
-    async def _outcome(self, order: Order, charge: Callable[[int], None]) -> Result | str:
+    async def _outcome(self, order: Order, owner: str, charge: Callable[[int], None]) -> Result | str:
         """Translate a job's file, and return the result or the error message for its caller."""
         state, seconds = self._state, self._state.settings.timeout
         try:
@@ -133,7 +133,9 @@ class JobRunner:
                     partial(open_file, order.name, order.content, options.format, options.encoding)
                 )
                 routing = state.service.route(options)
-                translate = partial(state.service.translate_file, file, options, routing, state.settings.max_depth)
+                translate = partial(
+                    state.service.translate_file, file, options, routing, state.settings.max_depth, owner
+                )
                 translated = await state.fibers.run(translate, charge)
         except TimeoutError:
             return f"the document took more than {seconds:g} s; split it, or raise --timeout"

@@ -8,6 +8,7 @@ from fastapi import Request
 
 from dragoman.api.errors import ForbiddenError
 from dragoman.api.wire_protocol import protocol_of
+from dragoman.storage.records import ANYONE, Caller
 
 
 def _digest(key: str) -> bytes:
@@ -21,10 +22,10 @@ def check_header_key(keys: Sequence[str], request: Request) -> None:
         check_key(keys, request, fields={})
 
 
-def check_key(keys: Sequence[str], request: Request, fields: Mapping[str, object]) -> str:
-    """Looks where the route's protocol says, and gives the key. With no keys set anything passes, as the empty one."""
+def check_key(keys: Sequence[str], request: Request, fields: Mapping[str, object]) -> Caller:
+    """Looks where the route's protocol says, and gives the key's caller. With no keys set anything passes."""
     if not keys:
-        return ""
+        return ANYONE
     places = protocol_of(request.scope).key_places
     offered: list[object] = [_header_key(request)]
     for place in places:
@@ -38,7 +39,7 @@ def check_key(keys: Sequence[str], request: Request, fields: Mapping[str, object
     matched = [key for digest in digests for key in keys if hmac.compare_digest(digest, _digest(key))]
     if not matched:
         raise ForbiddenError("the API key is wrong")
-    return matched[0]
+    return Caller(matched[0])
 
 
 def _header_key(request: Request) -> str:

@@ -1,6 +1,7 @@
 """What the routes share. It is only changed on the event loop, apart from loading."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -13,6 +14,7 @@ from dragoman.api.observability.metrics import Metrics
 from dragoman.errors import DragomanError, UnavailableError
 from dragoman.service.service import Service
 from dragoman.settings import Settings
+from dragoman.storage.records import Caller
 from dragoman.storage.storage import Storage
 
 T = TypeVar("T")
@@ -37,7 +39,7 @@ class ServerState:
         self.job_arrived = asyncio.Event()
         # For each request that is accepted and not yet answered, a function that ends it with an error.
         self.in_progress: set[Callable[[DragomanError], None]] = set()
-        self.deepl_characters = 0  # translated through /v2 since the start
+        self.deepl_characters: Counter[Caller] = Counter()  # translated through /v2 since the start
         self.draining = False
         self._service: Service | None = None
 

@@ -4,7 +4,7 @@ import io
 import lzma
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ LISTED_PRIOR_WHEN_TRANSLATING = 0.3
 # Regional and ancient languages that are easily taken for a large neighbour, and that are seldom meant.
 _RARE = regex.compile("ace|an|ary|arz|bcl|crh|ext|fuv|gcf|gcr|grc|guw|hbo|lij|la|ltg|pcm|sdh|uzs|vec|vo|wa|wuu|yue")
 _RARE_PRIOR = -3.0
+# A text is surely not in some languages if their probability is below this, and it is too long for a mere loan word.
+_RULED_OUT, _LETTERS_TO_RULE_OUT = 0.03, 10
 _WINDOWS, _WINDOW = 8, 250  # what is read of a long text, in characters
 
 
@@ -47,12 +49,24 @@ class Detector:
 
     def detect(self, texts: Sequence[str], weights: Mapping[str, float]) -> Detection:
         """Detect the one language of some texts. `weights` gives each served language its share of the prior."""
-        sample = " ".join(map(_language_only, _windows(" ".join(texts))))
-        letters = content_length("".join(LETTER.findall(sample)))
+        sample, letters = _sample_of(texts)
         if not letters:
             return Detection(
                 "en" if weights.get("en") == 1 else max(weights, key=weights.__getitem__, default="en"), 0.0
             )
+        return _likeliest(self._probabilities(sample, letters, weights))
+
+    def possible_source(
+        self, texts: Sequence[str], weights: Mapping[str, float], sources: Collection[str]
+    ) -> Detection | None:
+        """Give the likeliest of `sources` for some texts with words, or None if they are surely in none of those."""
+        sample, letters = _sample_of(texts)
+        probabilities = self._probabilities(sample, letters, weights)
+        served = {code: probabilities.get(code, 0) for code in sources}
+        is_ruled_out = letters >= _LETTERS_TO_RULE_OUT and sum(served.values()) < _RULED_OUT
+        return None if is_ruled_out else _likeliest(served)
+
+    def _probabilities(self, sample: str, letters: int, weights: Mapping[str, float]) -> dict[str, float]:
         identifier = self._loaded_identifier()
         scores: dict[str, float] = {}
         priors = _label_priors(tuple(identifier.labels), tuple(weights.items()), _kind_of_chinese(sample))
@@ -63,8 +77,8 @@ class Detector:
             if code in weights and is_written_in(code, sample):
                 log_prior += weights[code] * (_PRIOR + _SHORT_TEXT_PRIOR / letters)
             scores[code] = scores.get(code, 0) + probability * math.exp(log_prior)
-        best = max(scores, key=scores.__getitem__)
-        return Detection(best, round(100 * scores[best] / (sum(scores.values()) or 1), 1))
+        total = sum(scores.values()) or 1
+        return {code: score / total for code, score in scores.items()}
 
     def knows(self, code: str) -> bool:
         """Say whether any text could be detected as this canonical code."""
@@ -86,6 +100,17 @@ def _load() -> Any:
         moves, rows, outputs = (memoryview(model[name]) for name in ("nextmove", "nextmove_row", "out_feat"))
         classes = model["classes"].tolist()
         return LanguageIdentifier(model["ptc"], model["pc"], classes, moves, outputs, norm_probs=True, tk_row=rows)
+
+
+def _likeliest(probabilities: Mapping[str, float]) -> Detection:
+    best = max(probabilities, key=probabilities.__getitem__)
+    return Detection(best, round(100 * probabilities[best], 1))
+
+
+def _sample_of(texts: Sequence[str]) -> tuple[str, int]:
+    """Return what is read of some texts, and how many letters that has."""
+    sample = " ".join(map(_language_only, _windows(" ".join(texts))))
+    return sample, content_length("".join(LETTER.findall(sample)))
 
 
 def _windows(text: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """One request's use of the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
 
 from cachetools import LRUCache
@@ -17,13 +17,13 @@ _REMEMBERED_TASKS = 5000
 
 
 class EngineClient:
-    """Runs each task once, even with the cache off. To the scheduler, all of its submissions are one caller's."""
+    """Runs each task once, even with the cache off. To the scheduler, all of its submissions are one request's."""
 
-    def __init__(self, scheduler: Scheduler, cache: SentenceCache, monitor: Monitor) -> None:
-        self._scheduler, self._cache, self._monitor = scheduler, cache, monitor
+    def __init__(self, scheduler: Scheduler, cache: SentenceCache, monitor: Monitor, caller: Hashable) -> None:
+        self._scheduler, self._cache, self._monitor, self._caller = scheduler, cache, monitor, caller
         # Each recent task's submission, and its index there.
         self._submitted: LRUCache[tuple[Bundle, Task], tuple[Future[list[Outcome]], int]] = LRUCache(_REMEMBERED_TASKS)
-        self._caller = object()
+        self._request = object()
         self._long_submissions = (
             0  # unfinished. While there are any, retries join their batches, which is more efficient
         )
@@ -33,7 +33,7 @@ class EngineClient:
         for task in dict.fromkeys(tasks):
             if (earlier := self._submitted.get((model.bundle, task))) is not None:
                 repeats[task] = earlier
-            elif (outcome := self._cache.get(model.bundle, task)) is not None:
+            elif (outcome := self._cache.get(self._caller, model.bundle, task)) is not None:
                 outcomes[task] = outcome
             else:
                 new.append(task)
@@ -42,13 +42,13 @@ class EngineClient:
             found = self._submit(model, new)
             for task, outcome in zip(new, found, strict=True):
                 outcomes[task] = outcome
-                self._cache.put(model.bundle, task, outcome)
+                self._cache.put(self._caller, model.bundle, task, outcome)
         for task, (future, index) in repeats.items():
             outcomes[task] = result_of(future)[index]
         return [outcomes[task] for task in tasks]
 
     def _submit(self, model: Model, tasks: Sequence[Task]) -> list[Outcome]:
-        future = self._scheduler.submit(model, tasks, caller=self._caller, in_bulk=self._long_submissions > 0)
+        future = self._scheduler.submit(model, tasks, caller=self._request, in_bulk=self._long_submissions > 0)
         is_long = not is_short(tasks)
         if is_long:
             self._long_submissions += 1

@@ -1,6 +1,6 @@
 """The models and their workers: what the routes, the commands and `Translator` all use."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -13,6 +13,7 @@ from dragoman.engine.pool.pool import ModelPool
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.errors import InputError
 from dragoman.fibers import paced
+from dragoman.formats.catalogues.plurals import locale_of
 from dragoman.formats.common.file import File
 from dragoman.formats.strings import guess_syntax, reader_for
 from dragoman.languages import source_matches
@@ -34,7 +35,10 @@ T = TypeVar("T")
 
 
 class Service:
-    """The service's methods block until the engine has answered, and the server runs them as fibers."""
+    """The service's methods block until the engine has answered, and the server runs them as fibers.
+
+    A method's `caller` says whose work it is. Callers share no cached sentences.
+    """
 
     def __init__(self, settings: ModelSettings, monitor: Monitor | None = None, *, preload: bool = True) -> None:
         """Without `preload`, no model is loaded before it is used."""
@@ -60,12 +64,26 @@ class Service:
     def route(self, options: RoutingOptions) -> Routing:
         return self.model_router.resolve(options.source, options.target, options.model)
 
-    def translate(self, request: TranslateRequest, routing: Routing, read: Reader) -> list[Translation]:
-        """Translate each string with the models for its own language, together with the others in that language."""
-        texts, pipeline = request.texts, Pipeline(request, read, self._engine_client())
+    def translate(
+        self,
+        request: TranslateRequest,
+        routing: Routing,
+        read: Reader,
+        caller: Hashable = None,
+        *,
+        refuse_unserved: bool = False,
+    ) -> list[Translation]:
+        """Translate each string with the models for its own language, together with the others in that language.
+
+        One in a language that isn't served comes back with a warning. With `refuse_unserved` it is an error, unless it
+        might be in a served language after all, and is then translated from that.
+        """
+        texts, pipeline = request.texts, Pipeline(request, read, self._engine_client(caller))
         by_source: dict[str, list[tuple[int, float | None]]] = {}
         for index, text in enumerate(texts):
-            source, confidence = self._source_of([text], read, routing)
+            source, confidence = self._source_of([text], read, routing, prefer_served=refuse_unserved)
+            if refuse_unserved and source not in routing.chains:
+                raise self._refusal(f"text[{index}]", source, routing, request)
             by_source.setdefault(source, []).append((index, confidence))
 
         translations = {}
@@ -86,27 +104,30 @@ class Service:
         return [translations[index] for index in range(len(texts))]
 
     def translate_file(
-        self, file: File, options: TranslationOptions, routing: Routing, max_depth: int
+        self, file: File, options: TranslationOptions, routing: Routing, max_depth: int, caller: Hashable = None
     ) -> TranslatedFile:
         """Translate a file. It is taken to be in one language, which is detected from all of its strings together."""
         read = file.format.reader(max_depth)
         source, _ = self._source_of(file.texts(routing.target), read, routing)
         if (chain := routing.chains.get(source)) is None:
-            remedy = "" if options.model else self.model_router.how_to_add(source, routing.target)
-            raise InputError(f"{file.name}: {_unserved(source, routing)}; if that is wrong, name the source{remedy}")
+            raise self._refusal(file.name, source, routing, options)
         if not chain:
             for _ in file.slots(routing.target):  # a malformed file is refused all the same
                 pass
             warning = FileWarning(WarningCode.UNTRANSLATED.value, f"the text is in {source} already", place="")
             return TranslatedFile(file.pack({}), source, [warning])
         request = TranslateRequest(q=[], glossary=options.glossary, beam_size=options.beam_size)
-        pipeline = Pipeline(request, read, self._engine_client())
+        pipeline = Pipeline(request, read, self._engine_client(caller))
 
         def through(leased: ModelChain) -> tuple[bytes, list[FileWarning]]:
             return translate_slots(file, routing.target, partial(pipeline.translate, chain=leased))
 
         content, warnings = self._with_chain(source, routing, options, through)
         return TranslatedFile(content, source, warnings)
+
+    def _refusal(self, name: str, source: str, routing: Routing, options: RoutingOptions) -> InputError:
+        remedy = "" if options.model else self.model_router.how_to_add(source, routing.target)
+        return InputError(f"{name}: {_unserved(source, routing)}; if that is wrong, name the source{remedy}")
 
     def _with_chain(self, source: str, routing: Routing, options: RoutingOptions, work: Callable[[ModelChain], T]) -> T:
         def reroute() -> ModelChain:
@@ -123,16 +144,21 @@ class Service:
             detections.append(self.detector.detect(prose, weights))
         return detections
 
-    def _source_of(self, texts: Iterable[str], read: Reader, routing: Routing) -> tuple[str, float | None]:
+    def _source_of(
+        self, texts: Iterable[str], read: Reader, routing: Routing, *, prefer_served: bool = False
+    ) -> tuple[str, float | None]:
         """Return the source language of some texts, with the confidence if it had to be detected."""
         if routing.source:
             return routing.source, None
         prose = _prose_of(texts, read)
         sources = [code for code, chain in routing.chains.items() if chain] or routing.chains
-        language, confidence = self.detector.detect(prose, self._prior_weights(sources, LISTED_PRIOR_WHEN_TRANSLATING))
+        weights = self._prior_weights(sources, LISTED_PRIOR_WHEN_TRANSLATING)
+        language, confidence = self.detector.detect(prose, weights)
         # zh-Hant may be listed only as a target, and yet be read by a model of zh.
         if language not in routing.chains and (readable := source_matches(language, sources)):
             language = readable[0]
+        if prefer_served and language not in routing.chains:
+            return self.detector.possible_source(prose, weights, sources) or (language, confidence)
         return language, confidence
 
     def _prior_weights(self, sources: Iterable[str], listed_weight: float) -> dict[str, float]:
@@ -143,15 +169,15 @@ class Service:
             return self.model_router.without_pair(request.model)
         return self.model_router.direct_pair(request.source, request.target, request.model)
 
-    def score(self, request: ScoreRequest, served: ServedPair) -> list[Score]:
+    def score(self, request: ScoreRequest, served: ServedPair, caller: Hashable = None) -> list[Score]:
         return self._served.with_models(
             (served,),
             reroute=lambda: (self.scoring_pair(request),),
-            work=lambda chain: scoring.score(request, chain[0], self._engine_client()),
+            work=lambda chain: scoring.score(request, chain[0], self._engine_client(caller)),
         )
 
-    def _engine_client(self) -> EngineClient:
-        return EngineClient(self.scheduler, self._cache, self._monitor)
+    def _engine_client(self, caller: Hashable) -> EngineClient:
+        return EngineClient(self.scheduler, self._cache, self._monitor, caller)
 
     def stop(self) -> None:
         """Fail what is unfinished, and have the threads end. It waits for nothing."""
@@ -170,4 +196,6 @@ def _prose_of(texts: Iterable[str], read: Reader) -> list[str]:
 
 
 def _unserved(source: str, routing: Routing) -> str:
-    return f"the text seems to be in {source}, which no model translates to {routing.target}"
+    locale = locale_of(source)
+    name = f" ({locale.english_name})" if locale and locale.english_name else ""
+    return f"the text seems to be in {source}{name}, which no model translates to {routing.target}"

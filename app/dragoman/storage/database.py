@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from dragoman.errors import one_line
 from dragoman.storage import schema
-from dragoman.storage.records import QuotaError, StorageError
+from dragoman.storage.records import Caller, QuotaError, StorageError
 
 _BUSY_SECONDS, _CONNECT_SECONDS = 8, 5  # DeepL's clients send a request again after 10
 _WRITERS_LOCK = 0x64726167  # any number, as long as all replicas take the same
@@ -97,9 +97,11 @@ def _cause(error: Exception) -> str:
     return "no connection, or the login was refused" if is_connection else type(original).__name__
 
 
-def owner_of(connection: Connection, key: str) -> str:
-    """What stands for an API key. People choose keys, so the digest is salted and slow."""
-    return _digest(key, bytes(connection.execute(select(schema.about.c.salt)).scalar_one())) if key else ""
+def owner_of(connection: Connection, caller: Caller) -> str:
+    """What stands for a caller: the digest of its key. People choose keys, so the digest is salted and slow."""
+    if not caller.key:
+        return ""
+    return _digest(caller.key, bytes(connection.execute(select(schema.about.c.salt)).scalar_one()))
 
 
 @lru_cache(maxsize=1024)

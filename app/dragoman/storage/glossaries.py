@@ -1,4 +1,4 @@
-"""Glossaries. Each has a dictionary for each of its pairs, and belongs to the key that made it."""
+"""Glossaries. Each has a dictionary for each of its pairs, and belongs to the caller that made it."""
 
 import json
 import time
@@ -11,10 +11,10 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from dragoman.errors import InputError, TooLargeError
 from dragoman.settings import Settings
 from dragoman.storage.database import Database, owner_of
-from dragoman.storage.records import Dictionaries, GlossaryInfo, NotFoundError, Pair, QuotaError
+from dragoman.storage.records import Caller, Dictionaries, GlossaryInfo, NotFoundError, Pair, QuotaError
 from dragoman.storage.schema import dictionaries, glossaries
 
-_MAX_GLOSSARIES = 1000  # of one key, as at DeepL
+_MAX_GLOSSARIES = 1000  # of one caller, as at DeepL
 _MAX_DICTIONARIES = 100  # in one glossary
 _ABSENT = "Glossary not found"
 
@@ -23,61 +23,61 @@ class Glossaries:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._max_terms = database, settings.max_glossary
 
-    def create(self, key: str, name: str, content: Dictionaries) -> GlossaryInfo:
+    def create(self, caller: Caller, name: str, content: Dictionaries) -> GlossaryInfo:
         identity = str(uuid.uuid4())
         with self._database.writing() as connection:
-            owner = owner_of(connection, key)
+            owner = owner_of(connection, caller)
             if (
                 connection.execute(select(func.count()).where(glossaries.c.owner == owner)).scalar_one()
                 >= _MAX_GLOSSARIES
             ):
                 raise QuotaError(f"Too many glossaries: a key may have {_MAX_GLOSSARIES}; delete some")
             connection.execute(glossaries.insert().values(id=identity, owner=owner, name=name, created=time.time()))
-            return self._put(connection, key, identity, content)
+            return self._put(connection, caller, identity, content)
 
-    def all(self, key: str) -> list[GlossaryInfo]:
+    def all(self, caller: Caller) -> list[GlossaryInfo]:
         with self._database.reading() as connection:
-            return _infos(connection, key) if connection else []
+            return _infos(connection, caller) if connection else []
 
-    def get(self, key: str, identity: str) -> GlossaryInfo:
+    def get(self, caller: Caller, identity: str) -> GlossaryInfo:
         with self._database.reading() as connection:
-            return _info(connection, key, identity)
+            return _info(connection, caller, identity)
 
-    def terms(self, key: str, identity: str, pair: Pair) -> dict[str, str] | None:
+    def terms(self, caller: Caller, identity: str, pair: Pair) -> dict[str, str] | None:
         """Return a glossary's terms for a language pair, or None if it has no dictionary for that pair."""
         with self._database.reading() as connection:
-            _info(connection, key, identity)
+            _info(connection, caller, identity)
             assert connection
             return _terms(connection, identity, pair)
 
     def change(
-        self, key: str, identity: str, content: Dictionaries, *, merge: bool, name: str | None = None
+        self, caller: Caller, identity: str, content: Dictionaries, *, merge: bool, name: str | None = None
     ) -> GlossaryInfo:
         """Change a glossary. The given dictionaries replace those of their pairs or, with `merge`, add to them."""
-        with self._changing(key, identity) as connection:
+        with self._changing(caller, identity) as connection:
             if name is not None:
                 connection.execute(glossaries.update().where(glossaries.c.id == identity).values(name=name))
             if merge:
                 content = {pair: (_terms(connection, identity, pair) or {}) | terms for pair, terms in content.items()}
-            return self._put(connection, key, identity, content)
+            return self._put(connection, caller, identity, content)
 
-    def delete(self, key: str, identity: str) -> None:
-        with self._changing(key, identity) as connection:
+    def delete(self, caller: Caller, identity: str) -> None:
+        with self._changing(caller, identity) as connection:
             connection.execute(glossaries.delete().where(glossaries.c.id == identity))
 
-    def delete_dictionary(self, key: str, identity: str, pair: Pair) -> None:
-        with self._changing(key, identity) as connection:
+    def delete_dictionary(self, caller: Caller, identity: str, pair: Pair) -> None:
+        with self._changing(caller, identity) as connection:
             if not connection.execute(dictionaries.delete().where(_dictionary(identity, pair))).rowcount:
                 raise NotFoundError(f"the glossary has no dictionary for {pair.source}-{pair.target}")
 
     @contextmanager
-    def _changing(self, key: str, identity: str) -> Iterator[Connection]:
-        self.get(key, identity)  # so that asking for what isn't there creates no database
+    def _changing(self, caller: Caller, identity: str) -> Iterator[Connection]:
+        self.get(caller, identity)  # so that asking for what isn't there creates no database
         with self._database.writing() as connection:
-            _info(connection, key, identity)
+            _info(connection, caller, identity)
             yield connection
 
-    def _put(self, connection: Connection, key: str, identity: str, content: Dictionaries) -> GlossaryInfo:
+    def _put(self, connection: Connection, caller: Caller, identity: str, content: Dictionaries) -> GlossaryInfo:
         last = connection.scalar(
             select(func.max(dictionaries.c.position)).where(dictionaries.c.glossary_id == identity)
         )
@@ -89,7 +89,7 @@ class Glossaries:
             if not connection.execute(dictionaries.update().where(_dictionary(identity, pair)).values(values)).rowcount:
                 place = {"glossary_id": identity, "position": position, **pair._asdict()}
                 connection.execute(dictionaries.insert().values(values | place))
-        info = _info(connection, key, identity)
+        info = _info(connection, caller, identity)
         if len(info.term_counts) > _MAX_DICTIONARIES:
             raise InputError(f"a glossary may have {_MAX_DICTIONARIES} dictionaries")
         if content:
@@ -107,18 +107,18 @@ def _terms(connection: Connection, identity: str, pair: Pair) -> dict[str, str] 
     return None if found is None else json.loads(found)
 
 
-def _info(connection: Connection | None, key: str, identity: str) -> GlossaryInfo:
-    found = _infos(connection, key, glossaries.c.id == identity) if connection and identity.isprintable() else []
+def _info(connection: Connection | None, caller: Caller, identity: str) -> GlossaryInfo:
+    found = _infos(connection, caller, glossaries.c.id == identity) if connection and identity.isprintable() else []
     if not found:
         raise NotFoundError(_ABSENT)
     return found[0]
 
 
-def _infos(connection: Connection, key: str, *conditions: ColumnElement[bool]) -> list[GlossaryInfo]:
+def _infos(connection: Connection, caller: Caller, *conditions: ColumnElement[bool]) -> list[GlossaryInfo]:
     query = (
         select(glossaries, dictionaries.c.source, dictionaries.c.target, dictionaries.c.entry_count)
         .outerjoin(dictionaries)
-        .where(glossaries.c.owner == owner_of(connection, key), *conditions)
+        .where(glossaries.c.owner == owner_of(connection, caller), *conditions)
         .order_by(glossaries.c.created, dictionaries.c.position)
     )
     found: dict[str, GlossaryInfo] = {}

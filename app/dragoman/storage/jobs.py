@@ -13,7 +13,9 @@ from dragoman.results import FileWarning
 from dragoman.settings import Settings
 from dragoman.storage.database import Database, owner_of
 from dragoman.storage.records import (
+    ANYONE,
     CLAIM_SECONDS,
+    Caller,
     Claim,
     Handle,
     JobState,
@@ -39,14 +41,14 @@ class Jobs:
 
     # For callers.
 
-    def submit(self, key: str, order: Order, characters: int, cost: int) -> Handle:
+    def submit(self, caller: Caller, order: Order, characters: int, cost: int) -> Handle:
         with self._database.writing() as connection:
             if connection.execute(select(func.count()).where(_UNFINISHED)).scalar_one() >= self._settings.max_jobs:
                 raise TooManyJobsError(
                     f"{self._settings.max_jobs} documents are waiting, which is --max-jobs; try again later"
                 )
             size = _ROW_BYTES + len(order.content) + len(order.options)
-            handle = _insert(connection, key, status="queued", characters=characters, cost=cost, size=size, until=0)
+            handle = _insert(connection, caller, status="queued", characters=characters, cost=cost, size=size, until=0)
             connection.execute(files.insert().values(job_id=handle.id, **vars(order)))
             self._database.check_size(connection)
         return handle
@@ -59,20 +61,20 @@ class Jobs:
     def keep(self, result: Result) -> Handle:
         """A result that was made within its request. Whoever has the handle may fetch it."""
         with self._database.writing() as connection:
-            handle = _insert(connection, "", status="done", characters=0, cost=0, size=0, until=0)
+            handle = _insert(connection, ANYONE, status="done", characters=0, cost=0, size=0, until=0)
             self._end(connection, handle.id, result)
             self._database.check_size(connection)
         return handle
 
-    def state(self, key: str, handle: Handle) -> JobState:
+    def state(self, caller: Caller, handle: Handle) -> JobState:
         with self._database.reading() as connection:
-            job = _find(connection, key, handle)
+            job = _find(connection, caller, handle)
         return JobState(job.status, job.characters, job.error, _warnings(job))
 
-    def result(self, key: str, handle: Handle) -> Result | JobState:
+    def result(self, caller: Caller, handle: Handle) -> Result | JobState:
         """Or the state, if there is none."""
         with self._database.reading() as connection:
-            job = _find(connection, key, handle)
+            job = _find(connection, caller, handle)
             if not connection or job.status != "done":
                 return JobState(job.status, job.characters, job.error, [])
             file = connection.execute(select(files).where(files.c.job_id == job.id)).one()
@@ -81,7 +83,7 @@ class Jobs:
     # For the servers that do them.
 
     def waiting(self) -> list[Waiting]:
-        """First those of the keys that have the fewest in progress, and of those the oldest. This only reads."""
+        """First those of the callers that have the fewest in progress, and of those the oldest. This only reads."""
         with self._database.reading() as connection:
             columns = jobs.c["id", "cost", "owner", "until", "created"]
             query = select(*columns).where(_UNFINISHED).order_by(jobs.c.created)
@@ -93,15 +95,16 @@ class Jobs:
 
     def claim(self, identity: str) -> tuple[Claim, Order] | None:
         """None if another server was quicker."""
-        claim, now = Claim(identity, secrets.token_hex(16)), time.time()
         with self._database.writing() as connection:
+            now = time.time()
             is_free = (jobs.c.id == identity) & _UNFINISHED & (jobs.c.until <= now)
-            if (attempts := connection.scalar(select(jobs.c.attempts).where(is_free))) is None:
+            if not (job := connection.execute(select(jobs.c.attempts, jobs.c.owner).where(is_free)).first()):
                 return None
-            if attempts >= _MAX_ATTEMPTS:
+            if job.attempts >= _MAX_ATTEMPTS:
                 self._end(connection, identity, _GAVE_UP)
                 return None
-            values = {"status": "translating", "claim": claim.token, "attempts": attempts + 1}
+            claim = Claim(identity, secrets.token_hex(16), job.owner)
+            values = {"status": "translating", "claim": claim.token, "attempts": job.attempts + 1}
             connection.execute(jobs.update().where(is_free).values(until=now + CLAIM_SECONDS, **values))
             file = connection.execute(select(files).where(files.c.job_id == identity)).one()
         return claim, Order(bytes(file.content), file.name, file.options)
@@ -144,19 +147,19 @@ class Jobs:
         connection.execute(jobs.update().where(jobs.c.id == identity).values(claim=None, until=until, **values))
 
 
-def _insert(connection: Connection, key: str, **values: Any) -> Handle:
+def _insert(connection: Connection, caller: Caller, **values: Any) -> Handle:
     handle = Handle(secrets.token_hex(16).upper(), secrets.token_hex(32).upper())
-    identity = {"id": handle.id, "owner": owner_of(connection, key), "secret": _digest(handle.secret)}
+    identity = {"id": handle.id, "owner": owner_of(connection, caller), "secret": _digest(handle.secret)}
     connection.execute(jobs.insert().values(created=time.time(), **identity, **values))
     return handle
 
 
-def _find(connection: Connection | None, key: str, handle: Handle) -> Row[Any]:
+def _find(connection: Connection | None, caller: Caller, handle: Handle) -> Row[Any]:
     if connection and handle.id.isalnum():
         query = select(jobs).where(
             jobs.c.id == handle.id,
             jobs.c.secret == _digest(handle.secret),
-            jobs.c.owner == owner_of(connection, key),
+            jobs.c.owner == owner_of(connection, caller),
             _UNFINISHED | (jobs.c.until > time.time()),
         )
         if job := connection.execute(query).first():

@@ -1,6 +1,6 @@
 """What is stored, and how storing fails."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dragoman.errors import DragomanError, UnavailableError
@@ -12,7 +12,7 @@ Status = Literal["queued", "translating", "done", "error"]
 
 
 class NotFoundError(DragomanError):
-    """What was asked for never existed, has gone, or belongs to another key."""
+    """What was asked for never existed, has gone, or belongs to another caller."""
 
 
 class QuotaError(DragomanError):
@@ -25,6 +25,16 @@ class TooManyJobsError(DragomanError):
 
 class StorageError(UnavailableError):
     """The database can't be reached, read or written."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who sent a request. Glossaries, jobs, cached sentences and usage each belong to one, and no other sees them."""
+
+    key: str = field(repr=False)
+
+
+ANYONE = Caller("")  # every request's caller on a server without keys
 
 
 class Pair(NamedTuple):
@@ -88,3 +98,4 @@ class Claim(NamedTuple):
 
     id: str
     token: str
+    owner: str  # what stands for the job's caller in the database

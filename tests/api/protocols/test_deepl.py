@@ -7,6 +7,8 @@ from dragoman.api.protocols.deepl.request import deepl_request
 from tests.support.fake_models import first_queries
 from tests.support.server import SPANISH, serve
 
+GERMAN = "Die Arbeiten an der neuen Brücke beginnen im nächsten Jahr."
+
 
 @pytest.fixture
 def client(connect, t5_server):
@@ -15,16 +17,41 @@ def client(connect, t5_server):
 
 def test_translating_and_usage(client):
     before = client.get_usage().character.count
-    one, blank, foreign = client.translate_text(["Hello world!", " ", SPANISH], target_lang="de")
+    one, blank, german = client.translate_text(["Hello world!", " ", GERMAN], target_lang="de")
     assert (one.text, one.detected_source_lang, one.billed_characters) == ("Hallo Welt!", "EN", 12)
-    assert (blank.text, foreign.text, foreign.detected_source_lang) == (" ", SPANISH, "ES")
+    assert (blank.text, german.text, german.detected_source_lang) == (" ", GERMAN, "DE")
     usage = client.get_usage()
-    assert usage.character.count - before == 13 + len(SPANISH)
+    assert usage.character.count - before == 13 + len(GERMAN)
     assert not usage.any_limit_reached
 
 
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Bonjour le monde", "French"),
+        ("<p>Le chat dort sur le <b>canapé</b>.</p>", "French"),
+        (SPANISH, "Spanish"),
+        ("今日は天気がいいですね。", "Japanese"),
+    ],
+)
+def test_a_language_that_is_not_served_is_refused_by_name(client, text, language):
+    before = client.get_usage().character.count
+    with pytest.raises(deepl.DeepLException, match=rf"Bad request.*text\[1\].*\({language}\).*name the source"):
+        client.translate_text(["Hello world!", text], target_lang="DE", tag_handling="html")
+    assert client.get_usage().character.count == before
+
+
+def test_a_short_or_doubtful_text_is_taken_to_be_in_a_served_language(client, t5_server):
+    texts = ["a palindrome", "Déjà vu", "São Paulo", "Ludwig van Beethoven", "Jean-Pierre Dubois", "Ω", "Русский"]
+    detected = t5_server.translate(texts, source="auto", target="de").json()["detectedLanguage"]
+    assert not {one["language"] for one in detected} & {"en", "de"}
+    results = client.translate_text(texts, target_lang="DE")
+    assert {one.detected_source_lang for one in results} == {"EN"}
+    assert results[0].text.lower().startswith("ein")
+
+
 def test_warnings_are_counted_in_a_header(t5_server):
-    answer = t5_server.post("/v2/translate", json={"text": [SPANISH, SPANISH], "target_lang": "DE"})
+    answer = t5_server.post("/v2/translate", json={"text": ["出口", "出口"], "source_lang": "EN", "target_lang": "DE"})
     assert answer.headers["Dragoman-Warnings"] == "untranslated=2"
 
 

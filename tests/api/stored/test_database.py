@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from dragoman.cli import main
 from dragoman.settings import Settings
-from dragoman.storage.records import Pair
+from dragoman.storage.records import ANYONE, Pair
 from dragoman.storage.storage import Storage
 from tests.support.server import serve
 
@@ -64,10 +64,10 @@ def test_replicas_that_write_at_once_lose_nothing(database):
 
     pair = Pair("en", "de")
     with ThreadPoolExecutor(8) as pool:
-        first, *_ = pool.map(lambda name: glossaries().create("", name, {pair: {"a": "b"}}), "abcdefgh")
-        list(pool.map(lambda term: glossaries().change("", first.id, {pair: {term: "c"}}, merge=True), "ijklmnop"))
-    assert len(glossaries().all("")) == 8
-    assert sorted(glossaries().terms("", first.id, pair)) == list("aijklmnop")
+        first, *_ = pool.map(lambda name: glossaries().create(ANYONE, name, {pair: {"a": "b"}}), "abcdefgh")
+        list(pool.map(lambda term: glossaries().change(ANYONE, first.id, {pair: {term: "c"}}, merge=True), "ijklmnop"))
+    assert len(glossaries().all(ANYONE)) == 8
+    assert sorted(glossaries().terms(ANYONE, first.id, pair)) == list("aijklmnop")
 
 
 def test_a_url_that_is_none_is_refused_at_the_start(capsys):

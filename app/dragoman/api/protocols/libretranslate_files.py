@@ -15,7 +15,7 @@ from dragoman.api.state import state_of
 from dragoman.api.uploads import download
 from dragoman.formats.registry import EXTENSIONS
 from dragoman.results import FileWarning
-from dragoman.storage.records import Handle, NotFoundError, Result
+from dragoman.storage.records import ANYONE, Handle, NotFoundError, Result
 
 router = LIBRETRANSLATE.router("Translation")
 
@@ -53,7 +53,7 @@ async def translate_file(request: Request) -> FileLink:
 async def download_file(request: Request, name: str) -> Response:
     identity, _, secret = name.partition(".")[0].partition("-")
     async with accept(request) as call:
-        found = await call.state.stored(lambda storage: storage.jobs.result("", Handle(identity, secret)))
+        found = await call.state.stored(lambda storage: storage.jobs.result(ANYONE, Handle(identity, secret)))
     if not isinstance(found, Result):
         raise NotFoundError("there is no such file")
     return download(found)

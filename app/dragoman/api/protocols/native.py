@@ -75,5 +75,5 @@ async def score(request: Request) -> ScoreAnswer:
         parsed = await call.parse_body(partial(validate, ScoreRequest), lists=["candidates"])
         check_limit(len(parsed.candidates), call.state.settings.max_candidates, "candidates")
         served = call.service.scoring_pair(parsed)
-        work = partial(call.service.score, parsed, served)
+        work = partial(call.service.score, parsed, served, call.caller)
         return ScoreAnswer(scores=await call.run(work, [parsed.q, *parsed.candidates], model_label=served.model.name))
