@@ -13,6 +13,7 @@ from dragoman.api import errors, operations, page
 from dragoman.api.job_runner import JobRunner
 from dragoman.api.observability.middleware import ObservingMiddleware
 from dragoman.api.protocols import deepl, libretranslate, libretranslate_files, native
+from dragoman.api.proxies import PublicAddressMiddleware
 from dragoman.api.state import ServerState
 from dragoman.api.uploads import WARNINGS_HEADER
 
@@ -39,6 +40,7 @@ def create_app(state: ServerState) -> FastAPI:
             allow_headers=["*"],
             expose_headers=exposed,
         )
+    app.add_middleware(PublicAddressMiddleware)
     app.add_middleware(ObservingMiddleware, state.metrics)
     routers = [module.router for module in (libretranslate, libretranslate_files, native, operations, page)]
     for router in (*routers, *deepl.routers):

@@ -35,6 +35,7 @@ class _Server(uvicorn.Server):
             log_level="warning",
             access_log=False,  # it would hold query strings
             http=TimedHttpProtocol,
+            proxy_headers=False,  # the app reads them itself
             ws="none",
             timeout_keep_alive=75,  # longer than a proxy's, so that it isn't us who close a connection in use
         )
