@@ -15,8 +15,8 @@ services:
       secrets: [hf_token]
     image: dragoman
     ports:
-      # On every interface, unless DRAGOMAN_HOST names one. Without DRAGOMAN_API_KEY, whoever reaches it may use it.
-      - "${DRAGOMAN_HOST:+${DRAGOMAN_HOST}:}${DRAGOMAN_PORT:-8000}:8000"
+      # On loopback unless DRAGOMAN_HOST names another address, since without a key whoever reaches it may use it.
+      - "${DRAGOMAN_HOST:-127.0.0.1}:${DRAGOMAN_PORT:-8000}:8000"
     # Every setting but DRAGOMAN_HOST, DRAGOMAN_PORT and DRAGOMAN_MODELS, which describe the host and not the container.
     environment:
       DRAGOMAN_THREADS:

@@ -63,14 +63,15 @@ def published(service):
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
-        ({}, (None, 8000, 8000)),
-        ({"DRAGOMAN_HOST": "", "DRAGOMAN_PORT": ""}, (None, 8000, 8000)),
-        ({"DRAGOMAN_HOST": "127.0.0.1"}, ("127.0.0.1", 8000, 8000)),
-        ({"DRAGOMAN_PORT": "127.0.0.1:9000"}, ("127.0.0.1", 9000, 8000)),
+        ({}, ("127.0.0.1", 8000, 8000)),
+        ({"DRAGOMAN_HOST": "", "DRAGOMAN_PORT": ""}, ("127.0.0.1", 8000, 8000)),
+        ({"DRAGOMAN_HOST": "0.0.0.0"}, ("0.0.0.0", 8000, 8000)),
+        ({"DRAGOMAN_PORT": "9000"}, ("127.0.0.1", 9000, 8000)),
+        ({"files": MOUNTED}, ("127.0.0.1", 8000, 8000)),
     ],
-    ids=["unset", "empty", "host", "address-in-port"],
+    ids=["unset", "empty", "host", "port", "mounted"],
 )
-def test_the_port_is_published_on_every_interface_unless_one_is_named(compose, variables, expected):
+def test_the_port_is_published_on_loopback_unless_another_address_is_named(compose, variables, expected):
     assert published(compose(**variables)) == [expected]
 
 

@@ -1,4 +1,6 @@
-# Build the image, push it to your registry, and name it below. Then: kubectl apply -f deploy/kubernetes
+# Build the image, push it to your registry, and name it below. Then:
+#   kubectl create secret generic dragoman --from-file=api-keys=FILE    # keys, with commas between them
+#   kubectl apply -f deploy/kubernetes
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -35,10 +37,10 @@ spec:
           ports:
             - {name: http, containerPort: 8000}
           env:
-            # Without this Secret the service is open.
+            # Not optional, or a missing Secret would open the service to the whole cluster.
             - name: DRAGOMAN_API_KEY
               valueFrom:
-                secretKeyRef: {name: dragoman, key: api-keys, optional: true}
+                secretKeyRef: {name: dragoman, key: api-keys}
             # postgresql://USER:PASSWORD@HOST/NAME. Without it, glossaries and document jobs are refused.
             - name: DRAGOMAN_DATABASE
               valueFrom:
