@@ -16,6 +16,12 @@ SPELLINGS = {
     "target first": "Target;Source\nTür, groß;gate\nPark;old garden",
     "title": "Our terms;\n;\nEnglish;Deutsch\ngate;Tür, groß\nold garden;Park",
     "columns by code": "fr;de-DE;EN\nporte;Tür, groß;gate\nparc;Park;old garden",
+    "empty last columns": 'gate,"Tür, groß",,\nold garden,Park,,',
+    "as DeepL saves it": 'gate,"Tür, groß",EN,DE\ngate,porte,EN,FR\nold garden,Park,,',
+    "the same, with headings": 'Source,Target,From,To\ngate,"Tür, groß",en,de\nold garden,Park,en,de\na,b,fr,de',
+    "the same, in part": 'gate,"Tür, groß"\nold garden,Park,en,de',
+    "languages after other columns": 'id,note,en,de\n1,,gate,"Tür, groß"\n2,,old garden,Park',
+    "columns still to fill": 'de,en,fr,it\n"Tür, groß",gate,,\nPark,old garden,,',
     "empty first column": ";gate;Tür, groß\n;old garden;Park",
 }
 
@@ -42,6 +48,7 @@ def test_a_row_without_a_translation_is_named():
         (b"gate,Tor\nbread, white,Brot", "line 2 has more cells"),
         (b"gate,Tor\ngate,Pforte", "line 2 gives 'gate' a second"),
         (b"English,French\ngate,porte", "no column for de"),
+        (b"gate,porte,en,fr", "none of its rows is for en to de"),
         (b"gate Tor", "no row has two terms"),
         (b"PK\x03\x04", "save its sheet as CSV"),
     ],

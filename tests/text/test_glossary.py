@@ -25,3 +25,9 @@ def test_spans_are_in_the_text_as_it_was_typed():
     text = "Cafe\u0301  d’or…"
     (span,) = Glossary({"café d'or": "x"}).find(text, wrapped=False)
     assert text[span.start : span.end] == "Cafe\u0301  d’or"
+
+
+def test_of_many_terms_that_begin_alike_the_longest_and_the_shortest_are_offered():
+    glossary = Glossary({" ".join(["a"] * count): str(count) for count in range(1, 513)} | {"a a a b": "b"})
+    found = glossary.find(" ".join(["a"] * 400) + "c", wrapped=False)
+    assert [span[2] for span in found if span.start == 0] == ["399", "398", "397", "1"]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dragoman.errors import InputError
@@ -32,6 +33,8 @@ def read_glossary(content: bytes, source: str | None, target: str | None) -> Glo
     if content.startswith(ZIP_SIGNATURE):
         raise InputError("it is a workbook; save its sheet as CSV")
     rows = _rows(decode(content).text)
+    if _rows_name_languages(rows):
+        rows = _rows_of_pair(rows, source, target)
     first = next((row for row in rows if sum(map(bool, row.cells)) > 1), None)
     if rows and not first:
         raise InputError("no row has two terms; part them with a comma, a semicolon or a tab")
@@ -55,6 +58,34 @@ def read_glossary(content: bytes, source: str | None, target: str | None) -> Glo
         elif terms.setdefault(term, translation) != translation:
             raise InputError(f"line {row.line} gives {term!r} a second translation; keep one")
     return GlossaryFile(terms, notes)
+
+
+def is_for_pair(languages: Sequence[str], source: str | None, target: str | None) -> bool:
+    """Tell whether the codes that DeepL's CSV has after an entry's terms fit a pair. A blank one fits any."""
+    return all(
+        language_only(canonical(code) or "") == language_only(wanted)
+        for code, wanted in zip(languages, (source, target), strict=False)
+        if code and wanted
+    )
+
+
+def _rows_name_languages(rows: list[_Row]) -> bool:
+    """Tell DeepL's layout, with a row's languages in its third and fourth cells, from a column for each language."""
+    coded = [row for row in rows if sum(map(_is_code, row.cells[2:4])) == 2]
+    if not coded or any(cell and not _is_code(cell) for row in rows[1:] for cell in row.cells[2:4]):
+        return False
+    are_headings = coded == rows[:1] and any(map(_is_code, rows[0].cells[:2]))
+    return not are_headings
+
+
+def _rows_of_pair(rows: list[_Row], source: str | None, target: str | None) -> list[_Row]:
+    # A row of headings has no codes there, and is passed over later.
+    kept = [
+        row for row in rows if is_for_pair(row.cells[2:4], source, target) or not any(map(_is_code, row.cells[2:4]))
+    ]
+    if not kept:
+        raise InputError(f"none of its rows is for {source or 'any language'} to {target or 'any language'}")
+    return [_Row(row.line, row.cells[:2]) for row in kept]
 
 
 def _rows(text: str) -> list[_Row]:

@@ -10,7 +10,7 @@ from dragoman.engine.task import MAX_BEAMS
 from dragoman.errors import InputError, first_problem
 from dragoman.formats.registry import FORMATS
 
-MAX_TERM_LENGTH = 200
+MAX_TERM_BYTES = 1024  # in UTF-8, as at DeepL
 
 
 def _no_surrogates(text: str) -> str:
@@ -32,8 +32,8 @@ def _within_beams(alternatives: int) -> int:
 
 
 def _term(text: str) -> str:
-    if not text.strip() or len(text) > MAX_TERM_LENGTH or len(text.splitlines()) > 1:
-        raise ValueError(f"a term must be one line of 1 to {MAX_TERM_LENGTH} characters")
+    if not text.strip() or len(text.encode()) > MAX_TERM_BYTES or len(text.splitlines()) > 1:
+        raise ValueError(f"a term must be one line of 1 to {MAX_TERM_BYTES} bytes")
     return text
 
 

@@ -65,6 +65,22 @@ def test_csv_and_the_form_that_the_node_client_sends(client, keyed_server):
     assert (answer.status_code, answer.json()["dictionaries"][0]["entry_count"]) == (201, 1)
 
 
+def test_a_row_whose_languages_are_blank_is_kept(client):
+    made = client.create_glossary_from_csv("Blanks", "EN", "DE", "a,b,,\nc,d,\ne,f,en,\ng,h,,de,\ni,j,,fr")
+    assert client.get_glossary_entries(made) == {"a": "b", "c": "d", "e": "f", "g": "h"}
+
+
+def test_terms_as_long_as_deepls(client, keyed_server):
+    source, target = "very " * 204 + "long", "ü" * 512
+    made = client.create_glossary("Long", "EN", "DE", {source: target})
+    assert client.get_glossary_entries(made) == {source: target}
+    text = f"The road is {source}."
+    stored = client.translate_text_with_glossary(text, made).text
+    assert "Straße" in stored and target in stored
+    assert keyed_server.translate(text, target="de", glossary={source: target}).json()["translatedText"] == stored
+    assert "1024 bytes" in keyed_server.translate(text, target="de", glossary={source + "r": target}).json()["error"]
+
+
 def test_our_own_routes_take_one_and_the_requests_terms_win(client, keyed_server):
     made = client.create_glossary("Bikes", "EN", "DE", TERMS | {"bell": "Bimmel"})
     fields = {"source": "en", "target": "de-AT", "glossary_id": made.glossary_id}
@@ -84,7 +100,10 @@ def test_our_own_routes_take_one_and_the_requests_terms_win(client, keyed_server
         ({"target_lang": "en"}, "must differ"),
         ({"entries": "a\tb\nc"}, "line 2"),
         ({"entries": "a\tb\na\tc"}, "line 2 repeats"),
-        ({"entries": "a\t" + "b" * 201}, "200"),
+        ({"entries": "a\t" + "ü" * 512 + "b"}, "1024 bytes"),
+        ({"entries": "a\tb\tc"}, "line 1"),
+        ({"entries": "a,b\nred, white, and blue,bunt", "entries_format": "csv"}, "line 2.*language codes"),
+        ({"entries": "a,b\nyes,no,de", "entries_format": "csv"}, "line 2.*language codes"),
         ({"entries": "\n"}, "none"),
     ],
 )

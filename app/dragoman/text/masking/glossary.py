@@ -1,10 +1,10 @@
 """Finding a glossary's terms in a text."""
 
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, repeat
 
 from dragoman.fibers import paced
 from dragoman.text.document import MaskedSpan
@@ -33,14 +33,16 @@ class Glossary:
             self._translations |= {form(term): translation for term, translation in plain if term}
         self._terms = sorted(self._translations)
         self._longest = max(map(len, self._terms), default=0)
-        self._longest_prefix: dict[str, str] = {}  # of a term, among the other terms
-        prefixes: list[str] = []
+        self._prefix_lengths: list[
+            array[int]
+        ] = []  # for each term, those of the terms that it begins with, and its own
+        lengths, previous = array("H"), ""
         for term in self._terms:
-            while prefixes and not term.startswith(prefixes[-1]):
-                prefixes.pop()
-            if prefixes:
-                self._longest_prefix[term] = prefixes[-1]
-            prefixes.append(term)
+            while lengths and not term.startswith(previous[: lengths[-1]]):
+                lengths.pop()
+            lengths.append(len(term))
+            self._prefix_lengths.append(lengths[:])
+            previous = term
 
     def find(self, text: str, wrapped: bool) -> Iterable[MaskedSpan]:
         """Find terms as whole words, longest first, overlapping ones too. A term spans lines only in `wrapped` text."""
@@ -57,25 +59,39 @@ class Glossary:
         normal, offset = "".join(words), 0
         found: defaultdict[int, _Matches] = defaultdict(_Matches)  # by length
         for word in paced(words):
-            terms = [term for term in self._terms_at(normal, offset) if ends[offset + len(term)] != _NO_EDGE]
-            # Shorter terms matter only if longer ones lose to a neighbour. A few suffice, and bound the memory.
-            del terms[3:-1]
-            for term in terms:
-                matches = found[ends[offset + len(term)] - starts[offset]]
+            for length in _whole_words(self._lengths_at(normal, offset), offset, ends):
+                matches = found[ends[offset + length] - starts[offset]]
                 matches.starts.append(starts[offset])
-                matches.translations.append(self._translations[term])
+                matches.translations.append(self._translations[normal[offset : offset + length]])
             offset += len(word)
         return _longest_first(found)
 
-    def _terms_at(self, text: str, offset: int) -> Iterator[str]:
-        """Give the terms at an offset, longest first. Each is a prefix of the last term that sorts before that text."""
+    def _lengths_at(self, text: str, offset: int) -> Sequence[int]:
+        """Give the lengths of the terms at an offset, shortest first.
+
+        Each of them is a prefix of the last term that sorts before the text there.
+        """
         ahead = text[offset : offset + self._longest]
-        before = bisect_right(self._terms, ahead)
-        term = self._terms[before - 1] if before else None
-        while term is not None:
-            if ahead.startswith(term):
-                yield term
-            term = self._longest_prefix.get(term)
+        if not (before := bisect_right(self._terms, ahead)):
+            return ()
+        term, lengths = self._terms[before - 1], self._prefix_lengths[before - 1]
+        if not ahead.startswith(term[: lengths[0]]):  # as at most words
+            return ()
+        return lengths[: bisect_left(lengths, True, key=lambda length: not ahead.startswith(term[:length]))]
+
+
+def _whole_words(lengths: Sequence[int], offset: int, ends: Sequence[int]) -> list[int]:
+    """Of the terms at an offset that end with a word, pick the three longest and the shortest.
+
+    Shorter terms matter only if longer ones lose to a neighbour. A few suffice, and bound the time and the memory.
+    """
+    if not lengths:
+        return []
+    longest = list(islice((length for length in reversed(lengths) if ends[offset + length] != _NO_EDGE), 3))
+    if len(longest) < 3:
+        return longest
+    shortest = next(length for length in lengths if ends[offset + length] != _NO_EDGE)
+    return longest if shortest in longest else [*longest, shortest]
 
 
 def _longest_first(found: Mapping[int, _Matches]) -> Iterator[MaskedSpan]:

@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from dragoman.errors import InputError, check_limit
+from dragoman.formats.glossary import is_for_pair
 from dragoman.languages import canonical, language_only
-from dragoman.service.requests import MAX_TERM_LENGTH, Name, Text
+from dragoman.service.requests import MAX_TERM_BYTES, Name, Text
 from dragoman.storage.records import Dictionaries, Pair
 
 _IN_A_FORM = re.compile(r"dictionaries\[(\d{1,4})\]\.(\w++)")
@@ -70,15 +71,20 @@ def _entries(fields: DictionaryFields, max_entries: int) -> dict[str, str]:
     entries: dict[str, str] = {}
     for line, cells in _rows(fields):
         # In CSV an entry may name its languages, and those of other pairs are passed over.
-        if len(cells) == 4 and fields.entries_format == "csv":
-            if tuple(language_only(canonical(code) or "") for code in cells[2:]) != fields.pair:
-                continue
-        elif len(cells) != 2:
+        languages = cells[2:4] if fields.entries_format == "csv" else []
+        if len(cells) < 2 or any(cells[2 + len(languages) :]):
             raise InputError(f"Invalid glossary entries: line {line} must have a source term and a target term")
-        source, target = cells[:2]
-        if not all(0 < len(term) <= MAX_TERM_LENGTH and not _CONTROL.search(term) for term in (source, target)):
+        if not all(canonical(code) for code in languages if code) or (any(languages) and len(languages) < 2):
             raise InputError(
-                f"Invalid glossary entries: a term on line {line} is not 1 to {MAX_TERM_LENGTH} plain characters"
+                f"Invalid glossary entries: line {line} may have only two language codes after its two terms; "
+                "put quotes around a term with a comma"
+            )
+        if not is_for_pair(languages, *fields.pair):
+            continue
+        source, target = cells[:2]
+        if not all(0 < len(term.encode()) <= MAX_TERM_BYTES and not _CONTROL.search(term) for term in (source, target)):
+            raise InputError(
+                f"Invalid glossary entries: a term on line {line} is not 1 to {MAX_TERM_BYTES} bytes of plain text"
             )
         if entries.setdefault(source, target) != target:
             raise InputError(f"Invalid glossary entries: line {line} repeats a source term, with another translation")
