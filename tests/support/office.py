@@ -1,6 +1,7 @@
 """Office files as python-docx, python-pptx, openpyxl and LibreOffice write them."""
 
 import io
+import re
 import struct
 import subprocess
 import zipfile
@@ -148,3 +149,25 @@ def converted(paths, extension, folder, profile):
     flags = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to", extension, "--outdir", folder]
     subprocess.run([needs("soffice"), *flags, *paths], check=True, capture_output=True, timeout=300)
     return [folder / f"{path.stem}.{extension}" for path in paths]
+
+
+def book_of(rows, table=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    if table:
+        book.active.add_table(Table(displayName="Costs", ref=table))
+    return book
+
+
+def with_cells(*sheets):
+    """A workbook whose sheets, Sheet and Sheet1 and so on, have this XML in `sheetData`."""
+    book = openpyxl.Workbook()
+    for _ in sheets[1:]:
+        book.create_sheet()
+    files = members(saved(book))
+    for number, rows in enumerate(sheets, 1):
+        name = f"xl/worksheets/sheet{number}.xml"
+        before, after = re.split("<sheetData ?/>|<sheetData></sheetData>", files[name].decode())
+        files[name] = f"{before}<sheetData>{rows}</sheetData>{after}"
+    return zipped(files)

@@ -14,12 +14,6 @@ FOOTNOTE = """<?xml version="1.0"?>
 <text:p>Good question.</text:p></text:note-body></text:note></text:p></office:text></office:body></office:document>"""
 
 
-@pytest.fixture(scope="module")
-def libreoffice(tmp_path_factory):
-    """The folder of a profile, which the tests share."""
-    return tmp_path_factory.mktemp("libreoffice")
-
-
 def shown(pdf):
     return " ".join(subprocess.check_output([needs("pdftotext"), pdf, "-"], text=True).split())
 

@@ -10,7 +10,7 @@ import pytest
 from dragoman import InputError, TooLargeError
 from dragoman.formats.registry import open_file
 from tests.support.fake_models import shouting, translate_file
-from tests.support.office import members, run, word_file, workbook, zipped
+from tests.support.office import deck, members, run, with_cells, word_file, workbook, zipped
 
 WORD = word_file(run("The end"))
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
@@ -55,6 +55,61 @@ def test_the_message_names_the_cause(name, content, words):
 def test_what_would_unpack_past_a_limit_is_refused_before_it_is_unpacked(name, size, words):
     with pytest.raises(TooLargeError, match=words):
         open_file("a.docx", with_declared_size(WORD, name, size))
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "part", "end"),
+    [
+        ("a.docx", lambda: WORD, "word/document.xml", b"</w:p>"),
+        ("a.pptx", deck, "ppt/slides/slide1.xml", b"</p:spTree>"),
+        ("a.xlsx", workbook, "xl/worksheets/sheet1.xml", b"</sheetData>"),
+    ],
+)
+def test_millions_of_elements_are_refused_when_the_file_is_opened(name, source, part, end):
+    files = members(source())
+    files[part] = files[part].replace(end, b"<r/>" * 6_000_000 + end)
+    with pytest.raises(TooLargeError, match="6,000,000 elements"):
+        open_file(name, zipped(files))
+
+
+def numbered(pattern, count):
+    return "".join(map(pattern.format, range(count)))
+
+
+UNITS = {
+    "elements": (lambda: "<w:r/>" * 200_000, "200,000 elements and attributes"),
+    "attributes": (lambda: f"<w:r{numbered(' a{}=QQ', 1000)}/>".replace("Q", '"') * 200, "200,000 elements and attr"),
+    "characters": (lambda: run("1" * 9 * 2**20), "8 MiB"),
+    "one tag": (lambda: f"<w:r{numbered(' a{}=QQ', 100_000)}/>".replace("Q", '"'), "10,000 different names"),
+    "names": (lambda: numbered("<w:r{}/>", 20_000), "10,000 different names"),
+    "namespace": (lambda: f'<r xmlns="{"a" * 2000}"/>', "namespace"),
+}
+
+
+@pytest.mark.parametrize(("content", "words"), UNITS.values(), ids=UNITS)
+def test_a_paragraph_that_would_take_too_much_memory_is_refused(content, words):
+    source = with_body(lambda xml: xml.replace(b"</w:p>", content().encode() + b"</w:p>"))
+    with pytest.raises(TooLargeError, match=f"^a.docx: .*{words}"):
+        translate_file("a.docx", source, shouting)
+
+
+def test_a_cell_that_would_take_too_much_memory_is_refused():
+    source = with_cells(f'<row><c t="inlineStr"><is>{"<r/>" * 200_000}<t>The end</t></is></c></row>')
+    with pytest.raises(TooLargeError, match="200,000 elements"):
+        translate_file("a.xlsx", source, shouting)
+
+
+def with_repeated_formatting(tabs):
+    return f'<w:r><w:rPr><w:rStyle w:val="{"a" * 100_000}"/></w:rPr><w:t>The end</w:t>{"<w:tab/>" * tabs}</w:r>'
+
+
+def test_formatting_that_each_piece_of_a_run_would_repeat_cannot_fill_the_memory():
+    source = word_file(with_repeated_formatting(1000), run("The start"))
+    output = members(translate_file("a.docx", source, shouting, warnings=(warnings := [])))["word/document.xml"]
+    assert len(output) < 200_000 and "THÉ START".encode() in output
+    assert [(one.place, "repeated" in one.message) for one in warnings] == [("document, paragraph 1", True)]
+    with pytest.raises(TooLargeError, match=r"^a\.docx: .*128 MiB"):
+        translate_file("a.docx", word_file(*[with_repeated_formatting(100)] * 14), shouting)
 
 
 def test_deep_nesting_is_refused():

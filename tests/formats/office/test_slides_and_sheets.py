@@ -8,10 +8,9 @@ import openpyxl
 import pptx
 import pytest
 from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.table import Table
 
 from tests.support.fake_models import copying, mangling, shouting, translate_file, translating
-from tests.support.office import deck, members, saved, workbook, zipped
+from tests.support.office import book_of, deck, members, saved, workbook, zipped
 
 
 def test_slides_notes_tables_groups_and_charts():
@@ -42,17 +41,13 @@ def test_a_warning_names_the_slide_by_its_place_in_the_show():
     assert "slide 2, notes" in [warning.place for warning in warnings]
 
 
+def test_a_slide_takes_the_direction_of_the_target():
+    slide = pptx.Presentation(io.BytesIO(translate_file("a.pptx", deck(), shouting, target="he"))).slides[0]
+    assert [shape.text_frame.paragraphs[0]._p.pPr.get("rtl") for shape in slide.shapes] == ["1", "1"]
+
+
 def sheet_of(content):
     return openpyxl.load_workbook(io.BytesIO(content), rich_text=True).active
-
-
-def book_of(rows, table=None):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    if table:
-        book.active.add_table(Table(displayName="Costs", ref=table))
-    return book
 
 
 def test_cells_comments_headers_and_tables():

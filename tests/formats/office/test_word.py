@@ -11,7 +11,7 @@ from dragoman.formats.common import writer
 from dragoman.formats.office import package
 from dragoman.formats.registry import open_file
 from dragoman.formats.xml import tree as xml_tree
-from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, words
+from tests.support.fake_models import copying, draft, mangling, shouting, translate_file, translating, words
 from tests.support.office import field, members, report, run, word_file, zipped
 
 BOLD, ITALIC = "<w:b/>", "<w:i/>"
@@ -176,9 +176,42 @@ def test_a_part_may_be_read_and_written_in_chunks_that_end_anywhere(encoding, si
     assert "THÉ ÉND" in members(expected)["word/document.xml"].decode()
 
 
-def test_a_part_is_charged_for_the_memory_that_its_widest_character_gives_it():
-    costs = [open_file("a.docx", word_file(run(one + "a" * 64_000))).extra_cost for one in "aé“😀"]
-    assert [round((cost - costs[0]) / 1000) for cost in costs] == [0, 0, 1, 3]
+def test_a_large_part_is_never_held_whole():
+    source = word_file(*[run("The end 😀") + "<w:r/>" * 100] * 1000)
+    texts = [part.text for part in open_file("a.docx", source).parts("de") if "😀" in part.text]
+    assert sum(text.count("😀") for text in texts) == 1000
+    assert max(map(len, texts)) < len(body(source)) / 5
+
+
+def test_a_tracked_change_of_formatting_stays_on_its_words_and_can_be_rejected():
+    def change(number, old=""):
+        return f'<w:rPrChange w:id="{number}" w:author="A"><w:rPr>{old}</w:rPr></w:rPrChange>'
+
+    note = '<w:r><w:footnoteReference w:id="40"/></w:r>'
+    cut_in_two = run("The old", change(8, BOLD)) + run(" green", ITALIC) + note + run(" house here", change(9, BOLD))
+    output = translated(run("green", BOLD + change(7)) + run(" trees grow here."), cut_in_two, model=backwards)
+    first, second = opened(output).paragraphs
+    assert [(one.text, bool(one.element.xpath("w:rPr/w:rPrChange"))) for one in first.runs] == [
+        ("here grow trees ", False),
+        ("green", True),
+        (".", False),
+    ]
+    assert f'<w:b/><w:lang w:val="de-DE"/>{change(7)}'.replace("<w:rPr></w:rPr>", "<w:rPr/>") in body(output)
+    assert second.text == "house green old the here"
+    assert all(one.element.xpath("w:rPr/w:rPrChange/w:rPr/w:b") for one in second.runs if one.text and not one.italic)
+    ids = re.findall(r'w:id="(\d+)"', body(output))
+    assert len(set(ids)) == len(ids) >= 4
+
+
+def test_a_paragraph_takes_the_direction_of_the_target():
+    properties = '<w:pPr><w:keepNext/>{}<w:jc w:val="both"/></w:pPr>'
+    output = body(translated(properties.format("") + run("The end", BOLD), run("12"), target="ar"))
+    assert properties.format('<w:bidi w:val="1"/>') in output and output.count("<w:bidi") == 1
+    assert "<w:rPr><w:b/><w:bCs/><w:rtl/><w:lang" in output
+    hebrew = properties.format("<w:bidi/>") + run("הבית קטן", "<w:rtl/>")
+    output = body(translated(hebrew, run("The end"), model=translating(הבית="Haus", קטן="klein", end="Ende")))
+    assert properties.format('<w:bidi w:val="0"/>') in output and output.count("<w:bidi") == 1
+    assert "w:rtl" not in output
 
 
 def random_content(chance, depth=0):

@@ -22,6 +22,15 @@ def encode(text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
+def string_text(element: Element) -> str:
+    """Return the text of a string, without its pronunciation guide."""
+    return "".join(_text(child) for child in element.children if child.name in ("s:t", "s:r"))
+
+
+def _text(run: Element) -> str:
+    return decode("".join(one.text for one in run.find_all("s:t")))
+
+
 def string_paragraph(source: str, element: Element) -> Paragraph:
     """Read a string as a paragraph. It is one text, or runs with their own fonts. A pronunciation guide may follow."""
     content = [child for child in element.children if child.name in ("s:t", "s:r")]
@@ -34,14 +43,21 @@ def string_paragraph(source: str, element: Element) -> Paragraph:
             Style(spelt, f"<{prefix}r>{spelt}{before}", f"{after}</{prefix}r>") if is_rich else Style("", before, after)
         )
 
-    nodes = [
-        Text(decode("".join(one.text for one in child.find_all("s:t"))), style(child.child("s:rPr")), [child.span])
-        for child in content
-    ]
+    nodes = [Text(_text(child), style(child.child("s:rPr")), [child.span]) for child in content]
     # The pronunciation guide is for the source's characters, so it is replaced with them.
     replaced = [child for child in element.children if child.name in ("s:t", "s:r", "s:rPh")]
     span = (replaced[0].start, replaced[-1].end) if replaced else (element.content_start, element.content_start)
-    return Paragraph(element, span, nodes, style(None), lambda text: xml_tree.escape(encode(text)))
+    return Paragraph(element.span, span, nodes, style(None), escape)
+
+
+def value_paragraph(element: Element) -> Paragraph:
+    """Read a cell's value that is plain text, as a formula's stored result is."""
+    content = (element.content_start, element.content_end)
+    return Paragraph(element.span, content, [Text(decode(element.text), _BARE, [content])], _BARE, escape)
+
+
+def escape(text: str) -> str:
+    return xml_tree.escape(encode(text))
 
 
 def header_paragraph(element: Element) -> Paragraph:
@@ -57,4 +73,4 @@ def header_paragraph(element: Element) -> Paragraph:
             nodes.append(Fixed("b" if code["b"] else "o" if code["o"] else "m", [spelt]))
     nodes.append(Text(text[done:], _BARE, ()))
     content = (element.content_start, element.content_end)
-    return Paragraph(element, content, nodes, _BARE, lambda words: xml_tree.escape(encode(words.replace("&", "&&"))))
+    return Paragraph(element.span, content, nodes, _BARE, lambda words: escape(words.replace("&", "&&")))

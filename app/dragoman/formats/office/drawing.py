@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 
 from dragoman.formats.common.slots import Part, Slot
+from dragoman.formats.office.direction import new_direction
 from dragoman.formats.office.left_alone import left_alone
-from dragoman.formats.office.package import Package, elements
+from dragoman.formats.office.package import Package
 from dragoman.formats.office.paragraph import (
     Fixed,
     Node,
@@ -15,6 +17,7 @@ from dragoman.formats.office.paragraph import (
     Text,
     as_marks_within_words,
     paragraph_slots,
+    text_of,
 )
 from dragoman.formats.xml import tree as xml_tree
 from dragoman.formats.xml.tree import Element, with_attribute
@@ -33,21 +36,20 @@ _UNSEEN_ATTRIBUTES = re.compile(r'\s(?:lang|altLang|dirty|err|noProof|smtClean)=
 _RAISED = re.compile(r' baseline="[1-9]')
 # A chart's names are copies of a workbook's cells, from which the program would restore them.
 _NAMES_KEPT = "a chart's series and categories keep their names"
-_CHART_DATA = {r"<(?:\w+:)?(?:v|pt idx=\"\d++\")>(?![^<]{0,30}?\dE)[^<]*?\p{L}{2}": _NAMES_KEPT}
+_CHART_DATA = {r"<(?:\w+:)?(?:v|pt idx=\"\d++\")>(?![^<]{0,30}?\dE)[^<]{0,300}?\p{L}{2}": _NAMES_KEPT}
 _TYPED_IN_DATA = {r"<(?:\w+:)?(?:strLit>|tx><(?:\w+:)?v>)": _NAMES_KEPT}
 
 
 def parts(package: Package, language: str, *, has_cells: bool) -> Iterator[Part]:
     """Yield the parts of charts, diagrams and shapes. `has_cells` means a workbook, whose cells feed charts."""
     for name in package.parts_of_type(*PART_TYPES):
-        text, place = package.text(name), PurePosixPath(name).stem
-        yield Part("", "", left_alone(text, place, _TYPED_IN_DATA if has_cells else _CHART_DATA))
-        yield Part(name, text, slots(name, text, place, language))
+        place = PurePosixPath(name).stem
+        yield left_alone(package.text_chunks(name), place, _TYPED_IN_DATA if has_cells else _CHART_DATA)
+        yield from package.edited(name, ["a:p"], partial(slots, place, language))
 
 
-def slots(name: str, text: str, place: str, language: str) -> Iterator[Slot]:
-    for element in elements(name, text, ["a:p"]):
-        yield from paragraph_slots(text, element, [paragraph(text, element, language)], place)
+def slots(place: str, language: str, source: str, element: Element) -> Iterator[Slot]:
+    return paragraph_slots(source, element.span, [paragraph(source, element, language)], place)
 
 
 def paragraph(source: str, element: Element, language: str) -> Paragraph:
@@ -59,7 +61,18 @@ def paragraph(source: str, element: Element, language: str) -> Paragraph:
         elif (words := child.child("a:t")) and words.text:
             nodes.append(Text(words.text, _style(source, child.prefix, child.child("a:rPr"), language), [child.span]))
     span = (content[0].start, content[-1].end) if content else (element.content_start, element.content_start)
-    return Paragraph(element, span, as_marks_within_words(nodes), _style(source, element.prefix, None, language))
+    plain, head = _style(source, element.prefix, None, language), None
+    if direction := new_direction(text_of(nodes), language):
+        head = _head(source, element, span[0], direction)
+    return Paragraph(element.span, span, as_marks_within_words(nodes), plain, head=head)
+
+
+def _head(source: str, element: Element, end: int, direction: str) -> str:
+    """Return what stands before a paragraph's content, with a direction among its properties."""
+    old = element.child("a:pPr")
+    start, tag_end = (old.start, old.content_start) if old else (end, end)
+    tag = with_attribute(source[start:tag_end] or f"<{element.prefix}pPr/>", "rtl", direction)
+    return source[element.start : start] + tag + source[tag_end:end]
 
 
 def _style(source: str, prefix: str, properties: Element | None, language: str) -> Style:
@@ -82,4 +95,4 @@ def plain_paragraph(element: Element) -> Paragraph:
     """Return a paragraph for an element that holds nothing but text, such as a comment."""
     bare = Style("", "", "")
     content = (element.content_start, element.content_end)
-    return Paragraph(element, content, [Text(element.text, bare, [content])], bare, xml_tree.escape)
+    return Paragraph(element.span, content, [Text(element.text, bare, [content])], bare, xml_tree.escape)

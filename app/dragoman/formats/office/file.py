@@ -1,12 +1,14 @@
 """The `File` for Word, PowerPoint and Excel packages."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import regex
 
-from dragoman.errors import InputError
+from dragoman.errors import InputError, TooLargeError
 from dragoman.formats.common.file import File, Format
-from dragoman.formats.common.slots import Part, notice
+from dragoman.formats.common.slots import Part, Slot, notice
 from dragoman.formats.office import drawing, slides, word, workbook
 from dragoman.formats.office.package import Package
 from dragoman.languages import with_region
@@ -16,11 +18,10 @@ _READERS = {".docx": word, ".pptx": slides, ".xlsx": workbook}
 _WORDS = regex.compile(
     rb"(?s)<(?:\w{1,20}+:)?(?:t|text)(?:\s[^<>]*+)?>((?:[^<]++|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))*+)"
 )
-# Python gives every character of a text as many bytes as its widest needs. These begin the wide ones in UTF-8.
-_NEEDS_TWO_BYTES, _NEEDS_FOUR_BYTES = regex.compile(rb"[\xc4-\xef]"), regex.compile(rb"[\xf0-\xf4]")
-# These costs keep all but a few of the largest files out of memory. 64 MiB of XML in memory take half of the default
-# queue, and more take three quarters, which leaves room for other callers.
-_XML_BYTES_PER_COST, _PACKED_BYTES_PER_COST, _MAX_XML_COST = 64, 128, 1_500_000
+# These costs let few of the largest files in at once. 64 MiB of XML take half of the default queue.
+_XML_BYTES_PER_COST, _PACKED_BYTES_PER_COST = 64, 128
+_MAX_WRITTEN_MIB = 128
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # in UTF-8
 _EMBEDDED = WarningCode.UNTRANSLATED.warning("an embedded document or object was left as it is")
 
 
@@ -37,18 +38,33 @@ class OfficeFile(File):
                 raise InputError(f"it is in fact a {found.extensions[0]} file; rename it")
             super().__init__(name, found)
             self._reader = _READERS[found.extensions[0]]
-            words, memory = [], 0
+            words, xml_bytes = io.BytesIO(), 0
             for part in package.parts_of_type(*self._reader.PART_TYPES, *drawing.PART_TYPES):
                 xml = package.utf8(part)
-                memory += _memory_as_text(xml)
+                xml_bytes += len(xml)
                 # Every presentation has some thousand characters of prompts, which aren't translated.
                 if not package.types[part].endswith(slides.MASTERS):
-                    words += _WORDS.findall(xml, concurrent=True)
-            self.text = b"".join(words).decode()
-            xml_cost = min(memory // _XML_BYTES_PER_COST, _MAX_XML_COST)
-            self.extra_cost = xml_cost + len(content) // _PACKED_BYTES_PER_COST
+                    words.writelines(_countable(found[1]) for found in _WORDS.finditer(xml, concurrent=True))
+            self.text = words.getvalue().decode("latin-1")
+            self.extra_cost = xml_bytes // _XML_BYTES_PER_COST + len(content) // _PACKED_BYTES_PER_COST
 
     def parts(self, target: str) -> Iterator[Part]:
+        written = 0
+
+        def write(slot: Slot, translation: str) -> str:
+            nonlocal written
+            xml = slot.write(translation)
+            written += len(xml.encode())
+            if written > _MAX_WRITTEN_MIB * 2**20:
+                raise TooLargeError(
+                    f"{self.name}: its translation has more than {_MAX_WRITTEN_MIB} MiB of XML; split it"
+                )
+            return xml
+
+        for part in self._parts(target):
+            yield part._replace(slots=(slot._replace(write=partial(write, slot)) for slot in part.slots))
+
+    def _parts(self, target: str) -> Iterator[Part]:
         language = with_region(target)
         yield from self._reader.parts(self._package, language)
         yield from drawing.parts(self._package, language, has_cells=self._reader is workbook)
@@ -61,8 +77,6 @@ class OfficeFile(File):
         return self._package.repack(changed)
 
 
-def _memory_as_text(xml: bytes) -> int:
-    """Return the most bytes that this UTF-8 can take as a Python string."""
-    if _NEEDS_FOUR_BYTES.search(xml, concurrent=True):
-        return 4 * len(xml)
-    return 2 * len(xml) if _NEEDS_TWO_BYTES.search(xml, concurrent=True) else len(xml)
+def _countable(words: bytes) -> bytes:
+    """Keep one byte of each character. The words are only counted, and an emoji would give all of them four bytes."""
+    return words.translate(None, _CONTINUATION_BYTES)

@@ -10,12 +10,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from dragoman.formats.common.slots import Slot, UnwritableError
 from dragoman.formats.office.reader import TAG
 from dragoman.formats.xml import tree as xml_tree
+from dragoman.formats.xml.limits import MAX_UNIT_CHARACTERS
 from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning
 from dragoman.text.document import Span
@@ -105,29 +107,31 @@ def without_tags(translation: str) -> str:
 
 @dataclass
 class Paragraph:
-    element: Element
+    span: Span
     content: Span  # the span that the nodes stand for; the paragraph's properties are before or after it
     nodes: Sequence[Node]
     plain: Style  # for words that land where the source has none
     escape: Callable[[str], str] = xml_tree.escape
     warnings: list[TranslationWarning] = field(default_factory=list)
+    head: str | None = None  # takes the place of all before `content`, if the paragraph is translated
 
 
-def paragraph_slots(source: str, unit: Element, paragraphs: Sequence[Paragraph], place: str) -> Iterator[Slot]:
+def paragraph_slots(source: str, unit: Span, paragraphs: Sequence[Paragraph], place: str) -> Iterator[Slot]:
     """Yield at most one slot for an element and all the paragraphs in it, since a text box's lie inside another."""
     warnings = [warning for paragraph in paragraphs for warning in paragraph.warnings]
     encoder = _Encoder(source, [paragraph for paragraph in paragraphs if LETTER.search(text_of(paragraph.nodes))])
     if encoder.texts or warnings:
         text = _NEXT_PARAGRAPH.join(encoder.texts)
-        yield Slot(*unit.span, text, lambda translation: encoder.write(unit.span, translation), place, warnings)
+        yield Slot(*unit, text, partial(encoder.write, unit), place, warnings)
 
 
 class _Encoder:
     def __init__(self, source: str, paragraphs: Sequence[Paragraph]) -> None:
         self._source, self._paragraphs = source, paragraphs
-        self._starts = [paragraph.element.start for paragraph in paragraphs]
+        self._starts = [paragraph.span[0] for paragraph in paragraphs]
         self._tagged: list[Fixed | Group] = [Fixed("b", ())]  # by the number of their tags
         self._translations: list[str] = []
+        self._written = 0
         self.texts = [self._encode(paragraph.nodes) for paragraph in paragraphs]
 
     def _encode(self, nodes: Sequence[Node]) -> str:
@@ -147,8 +151,15 @@ class _Encoder:
     def write(self, span: Span, translation: str) -> str:
         if _tags(translation) != _tags(_NEXT_PARAGRAPH.join(self.texts)):
             raise UnwritableError("its formatting could not be put back")
-        self._translations = translation.split(_NEXT_PARAGRAPH)
+        self._translations, self._written = translation.split(_NEXT_PARAGRAPH), 0
         return self._copy([span])
+
+    def _counted(self, xml: str) -> str:
+        """Count what is written. Each piece of a run repeats the run's properties, so it can far outgrow the source."""
+        self._written += len(xml)
+        if self._written > 2 * MAX_UNIT_CHARACTERS:
+            raise UnwritableError("its formatting would be repeated too often")
+        return xml
 
     def _copy(self, raw: Raw) -> str:
         """Copy raw XML, with the translations of any paragraphs in it."""
@@ -160,16 +171,17 @@ class _Encoder:
             done, end = piece
             while (index := bisect_left(self._starts, done)) < len(self._starts) and self._starts[index] < end:
                 chunks += [self._source[done : self._starts[index]], self._write_paragraph(index)]
-                done = self._paragraphs[index].element.end
-            chunks.append(self._source[done:end])
+                done = self._paragraphs[index].span[1]
+            chunks.append(self._counted(self._source[done:end]))
         return "".join(chunks)
 
     def _write_paragraph(self, index: int) -> str:
         paragraph, translation = self._paragraphs[index], self._translations[index]
-        (start, end), (first, last) = paragraph.element.span, paragraph.content
-        is_same = translation == self.texts[index]
-        content = self._copy([paragraph.content]) if is_same else "".join(self._runs(paragraph, translation))
-        return self._source[start:first] + content + self._source[last:end]
+        (start, end), (first, last) = paragraph.span, paragraph.content
+        if translation == self.texts[index]:
+            return self._source[start:first] + self._copy([paragraph.content]) + self._source[last:end]
+        head = paragraph.head or self._source[start:first]
+        return head + "".join(self._runs(paragraph, translation)) + self._source[last:end]
 
     def _runs(self, paragraph: Paragraph, translation: str) -> Iterator[str]:
         opened = [(0, _main_style(paragraph.nodes) or paragraph.plain)]
@@ -177,7 +189,7 @@ class _Encoder:
         for tag in [*TAG.finditer(translation), None]:
             if text := html.unescape(translation[done : tag.start() if tag else None]):
                 style = opened[-1][1]
-                yield style.before + paragraph.escape(text) + style.after
+                yield self._counted(style.before + paragraph.escape(text) + style.after)
             if not tag:
                 return
             done, number = tag.end(), int(tag["number"])

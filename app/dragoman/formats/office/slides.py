@@ -1,12 +1,14 @@
 """PowerPoint's slides, notes, comments and masters."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 
 from dragoman.formats.common.slots import Part, Slot
 from dragoman.formats.office import drawing
-from dragoman.formats.office.package import Package, elements
+from dragoman.formats.office.package import Package
 from dragoman.formats.office.paragraph import paragraph_slots
+from dragoman.formats.xml.tree import Element
 
 _MAIN, _SLIDE, _NOTES = (f"presentationml.{kind}+xml" for kind in ("presentation.main", "slide", "notesSlide"))
 _COMMENTS, _MODERN_COMMENTS = "presentationml.comments+xml", "ms-powerpoint.comments+xml"
@@ -17,13 +19,13 @@ PART_TYPES = (_SLIDE, _NOTES, _COMMENTS, _MODERN_COMMENTS, *MASTERS)
 def parts(package: Package, language: str) -> Iterator[Part]:
     places = _places(package)
     for name in package.parts_of_type(*PART_TYPES):
-        text, kind, place = package.text(name), package.types[name], places.get(name, PurePosixPath(name).stem)
+        kind, place = package.types[name], places.get(name, PurePosixPath(name).stem)
         if kind.endswith(MASTERS):
-            yield Part(name, text, _master_slots(name, text, place, language))
+            yield from package.edited(name, ["p:sp", "a:tbl"], partial(_master_slots, place, language))
         elif kind.endswith(_COMMENTS):
-            yield Part(name, text, _comment_slots(name, text, place))
+            yield from package.edited(name, ["p:text"], partial(_comment_slots, place))
         else:
-            yield Part(name, text, drawing.slots(name, text, place, language))
+            yield from package.edited(name, ["a:p"], partial(drawing.slots, place, language))
 
 
 def _places(package: Package) -> dict[str, str]:
@@ -31,7 +33,7 @@ def _places(package: Package) -> dict[str, str]:
     places = {}
     for main in package.parts_of_type(_MAIN):
         related = package.related(main)
-        for number, slide_id in enumerate(elements(main, package.text(main), ["p:sldId"]), 1):
+        for number, slide_id in enumerate(package.elements(main, ["p:sldId"]), 1):
             if (slide := related.get(slide_id.attributes.get("r:id", ""))) and slide not in places:
                 places[slide] = f"slide {number}"
                 for other in package.related(slide).values():
@@ -40,14 +42,12 @@ def _places(package: Package) -> dict[str, str]:
     return places
 
 
-def _master_slots(name: str, text: str, place: str, language: str) -> Iterator[Slot]:
+def _master_slots(place: str, language: str, source: str, shape: Element) -> Iterator[Slot]:
     """Yield slots for the text of a master that shows on the slides, but not for prompts such as "Click to edit"."""
-    for shape in elements(name, text, ["p:sp", "a:tbl"]):
-        if all(one.attributes.get("type") in ("ftr", "hdr") for one in shape.find_all("p:ph")):
-            paragraphs = [drawing.paragraph(text, found, language) for found in shape.find_all("a:p")]
-            yield from paragraph_slots(text, shape, paragraphs, place)
+    if all(one.attributes.get("type") in ("ftr", "hdr") for one in shape.find_all("p:ph")):
+        paragraphs = [drawing.paragraph(source, found, language) for found in shape.find_all("a:p")]
+        yield from paragraph_slots(source, shape.span, paragraphs, place)
 
 
-def _comment_slots(name: str, text: str, place: str) -> Iterator[Slot]:
-    for element in elements(name, text, ["p:text"]):
-        yield from paragraph_slots(text, element, [drawing.plain_paragraph(element)], place)
+def _comment_slots(place: str, source: str, element: Element) -> Iterator[Slot]:
+    return paragraph_slots(source, element.span, [drawing.plain_paragraph(element)], place)

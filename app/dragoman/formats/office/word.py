@@ -1,7 +1,7 @@
 """Word's paragraphs, with their runs, links, fields and tracked changes."""
 
-import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 from dragoman.formats.common.slots import Part, Slot, edit, notice
@@ -15,7 +15,7 @@ from dragoman.formats.office.fields import (
     is_computed,
 )
 from dragoman.formats.office.left_alone import left_alone
-from dragoman.formats.office.package import Package, elements
+from dragoman.formats.office.package import Package
 from dragoman.formats.office.paragraph import (
     Fixed,
     Group,
@@ -27,8 +27,8 @@ from dragoman.formats.office.paragraph import (
     paragraph_slots,
     text_of,
 )
-from dragoman.formats.xml.tree import Element, with_attribute
-from dragoman.languages import script
+from dragoman.formats.office.word_properties import RevisionIds, language_tag, paragraph_head, run_style
+from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning, WarningCode
 
 _STORIES = tuple(
@@ -44,61 +44,62 @@ _CHARACTERS = {"w:noBreakHyphen": "\u2011", "w:softHyphen": ""}
 _BREAKS = {"w:br", "w:cr", "w:tab", "w:ptab", *FIELD_ELEMENTS}
 _OBJECTS = {"w:sym", "w:object", "w:ruby", "w:pgNum", "?:oMath", "?:oMathPara"}
 _STALE = {"w:proofErr", "w:lastRenderedPageBreak"}  # Word works these out again
-_UNSEEN_PROPERTIES = re.compile(r"<\w+:(?:lang|noProof|webHidden)\b[^<>]*+>|<\w+:rFonts \w+:hint=\"\w+\" ?/>")
-_AFTER_LANGUAGE = ("w:eastAsianLayout", "w:specVanish", "w:oMath")  # the schema fixes their order
-_RIGHT_TO_LEFT = ("Arab", "Hebr", "Thaa", "Syrc", "Nkoo")
 _PARTLY_TRACKED = WarningCode.RESTORED.warning(
     "a tracked insertion was put on the nearest words; check it before you reject it"
 )
 _LEFT_ALONE = {
     r"<\w+:ruby>": "words with a guide to their pronunciation were left as they are",
-    r"<\w+:textpath [^<>]*?string=\"[^\"]": "WordArt or a watermark was left as it is",
+    r"<\w+:textpath [^<>]{0,1000}?string=\"[^\"]": "WordArt or a watermark was left as it is",
     r"<\w+:altChunk\b": "content that is included from another format was left as it is",
     r"<\w+:list(?:Item|Entry)\b": "the choices of a drop-down list were left as they are",
     r"<\w+:dataBinding\b": "a content control is bound to the document's properties, and Word may restore its text",
-    r"<\w+:lvlText [^<>]*?\p{L}{3}[^<>\"]*+\" ?/>": "the words in a numbering format were left as they are",
+    r"<\w+:lvlText [^<>]{0,300}?\p{L}{3}[^<>\"]{0,300}+\" ?/>": "the words in a numbering format were left as they are",
 }
 
 
 def parts(package: Package, language: str) -> Iterator[Part]:
-    for name in package.parts_of_type(*_STORIES):
-        text = package.text(name)
-        yield Part(name, text, _story_slots(name, text, language))
+    stories = package.parts_of_type(*_STORIES)
+    ids = RevisionIds(lambda: map(package.utf8, stories))
+    for name in stories:
+        story = PurePosixPath(name).stem
+        yield left_alone(package.text_chunks(name), story, _LEFT_ALONE)
+        yield from package.edited(name, ["w:p"], _Story(story, language, ids).slots)
     for name in package.parts_of_type(_STYLES):
-        text = package.text(name)
-        found = elements(name, text, ["w:lang"])
-        yield Part(name, text, (edit(*one.span, _language_tag(text, one, one.prefix, language)) for one in found))
+        yield from package.edited(name, ["w:lang"], partial(_language_slots, language))
     for name in package.parts_of_type(_NUMBERING):
-        yield Part("", "", left_alone(package.text(name), "numbering", _LEFT_ALONE))
+        yield left_alone(package.text_chunks(name), "numbering", _LEFT_ALONE)
 
 
-def _story_slots(name: str, text: str, language: str) -> Iterator[Slot]:
-    story = PurePosixPath(name).stem
-    yield from left_alone(text, story, _LEFT_ALONE)
-    open_fields: list[str] = []  # the instructions of fields that span paragraphs, such as a bibliography
-    for number, unit in enumerate(elements(name, text, ["w:p"]), 1):
-        place = f"{story}, paragraph {number}"
-        if is_computed(unit, open_fields):
+class _Story:
+    def __init__(self, name: str, language: str, ids: RevisionIds) -> None:
+        self._name, self._language, self._ids = name, language, ids
+        self._count = 0  # of the paragraphs so far
+        self._open_fields: list[str] = []  # the instructions of fields that span paragraphs, such as a bibliography
+
+    def slots(self, source: str, unit: Element) -> Iterator[Slot]:
+        self._count += 1
+        if not unit.children:
+            return
+        place = f"{self._name}, paragraph {self._count}"
+        if is_computed(unit, self._open_fields):
             yield notice(unit.start, place, RESULT_KEPT)
-            continue
+            return
         paragraphs = [
-            _Reader(text, found.prefix, language).paragraph(found)
+            _Reader(source, found.prefix, self._language).paragraph(found)
             if found.name == "w:p"
-            else drawing.paragraph(text, found, language)
+            else drawing.paragraph(source, found, self._language)
             for found in unit.find_all("w:p", "a:p", skip=_DELETED)
         ]
-        yield from paragraph_slots(text, unit, paragraphs, place)
+        for slot in paragraph_slots(source, unit.span, paragraphs, place):
+            yield slot._replace(write=partial(self._write, slot))
+
+    def _write(self, slot: Slot, translation: str) -> str:
+        written = slot.write(translation)
+        return written if translation == slot.text else self._ids.made_unique(written)
 
 
-def _language_tag(source: str, old: Element | None, prefix: str, language: str) -> str:
-    """Return a w:lang tag that names the language, in whichever of Word's three attributes suits its script."""
-    writing = script(language)
-    if writing in ("Hans", "Hant", "Jpan", "Kore"):
-        attribute = "eastAsia"
-    else:
-        attribute = "bidi" if writing in ("Arab", "Hebr", "Thai", "Deva", "Beng", "Taml", "Telu") else "val"
-    tag = source[old.start : old.content_start] if old else f"<{prefix}lang/>"
-    return with_attribute(tag, prefix + attribute, language) + (source[old.content_start : old.end] if old else "")
+def _language_slots(language: str, source: str, old: Element) -> list[Slot]:
+    return [edit(*old.span, language_tag(source, old, old.prefix, language))]
 
 
 def _is_hidden(run: Element) -> bool:
@@ -119,6 +120,7 @@ class _Reader:
         self._source, self._prefix, self._language = source, prefix, language
         self._warnings: list[TranslationWarning] = []
         self._has_visible_text = False
+        self._styles: dict[str, Style] = {}  # by the properties as they are spelt
 
     def paragraph(self, element: Element) -> Paragraph:
         start, content = self._content(element)
@@ -128,9 +130,12 @@ class _Reader:
         inserted = sum(
             len(text.text) for one in element.find_all("w:ins", skip=["w:r"]) for text in one.find_all("w:t")
         )
-        if 0 < inserted < len(text_of(nodes)):
+        text = text_of(nodes)
+        if 0 < inserted < len(text):
             self._warnings.append(_PARTLY_TRACKED)
-        return Paragraph(element, (start, element.content_end), nodes, self._style(None), warnings=self._warnings)
+        head = paragraph_head(self._source, element, text, self._language)
+        span = (start, element.content_end)
+        return Paragraph(element.span, span, nodes, self._style(None), warnings=self._warnings, head=head)
 
     def _content(self, element: Element) -> tuple[int, list[Element]]:
         """Return where an element's content starts, after its properties, and the children from there on."""
@@ -184,16 +189,7 @@ class _Reader:
                 yield Fixed("o" if is_object else "m", raw, child)
 
     def _style(self, properties: Element | None) -> Style:
-        source, prefix = self._source, self._prefix
-        # A tracked change of formatting has an id, which the runs that this one becomes would repeat.
-        dropped = ("w:lang", "w:rPrChange", *["w:rtl"] * (script(self._language) not in _RIGHT_TO_LEFT))
-        kept = [one for one in properties.children if one.name not in dropped] if properties else []
-        spelt = [source[one.start : one.end] for one in kept]
-        key = _UNSEEN_PROPERTIES.sub("", "".join(spelt))
-        if prefix:  # an attribute can't be in a default namespace
-            later = (index for index, one in enumerate(kept) if one.name in _AFTER_LANGUAGE or one.name[0] == "?")
-            old = properties.child("w:lang") if properties else None
-            spelt.insert(next(later, len(kept)), _language_tag(source, old, prefix, self._language))
-        before = f'<{prefix}r><{prefix}rPr>{"".join(spelt)}</{prefix}rPr><{prefix}t xml:space="preserve">'
-        is_raised = any(one.name == "w:vertAlign" and one.attributes.get("w:val") == "superscript" for one in kept)
-        return Style(key, before, f"</{prefix}t></{prefix}r>", is_raised)
+        spelt = self._source[properties.start : properties.end] if properties else ""
+        if spelt not in self._styles:
+            self._styles[spelt] = run_style(self._source, properties, self._prefix, self._language)
+        return self._styles[spelt]

@@ -19,6 +19,7 @@ from dragoman.formats.common.markup import (
     TagRules,
     check_depth,
 )
+from dragoman.formats.xml.limits import check_document
 from dragoman.settings import DEFAULT_MAX_DEPTH
 from dragoman.text.document import Document, Piece
 from dragoman.text.restoring.tags import Tag
@@ -50,6 +51,7 @@ def xml_document(
     source: str, max_depth: int = DEFAULT_MAX_DEPTH, rules: TagRules = NO_RULES, *, outline: bool = True
 ) -> Document:
     """Read XML. With `outline`, an element ends a sentence unless it has text beside it; without, only by `rules`."""
+    check_document(source)
     builder, done = DocumentBuilder(partial(Entities, strict=True)), 0
     kept, splitting, inline = map(frozenset, rules)
     elements = _find_elements(source, max_depth)

@@ -1,16 +1,19 @@
 """XML elements with their places in the source, so that a file is edited there, and never serialised anew."""
 
+import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 from xml.parsers import expat
 from xml.sax import saxutils
 
 from dragoman.errors import InputError, TooLargeError
 from dragoman.fibers import paced
+from dragoman.formats.xml import limits
 from dragoman.text.document import Span
 
-_MAX_DEPTH = 128
 _CHUNK_CHARACTERS = 2**16
 _DECLARATION = re.compile(r"""<\?xml\s[^<>]{0,200}?\bencoding=["']([\w.:-]{1,40})""")
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
@@ -48,38 +51,101 @@ class Element:
                 waiting += reversed(element.children)
 
 
+class Stretch(NamedTuple):
+    """A piece of a document that is too large to hold, with the wanted elements in it."""
+
+    start: int  # in the document
+    text: str
+    elements: list[Element]  # their places are in `text`
+
+
 def elements(source: str, names: Collection[str], labels: Mapping[str, str] | None = None) -> Iterator[Element]:
     """Yield the outermost elements with these names, each as soon as it has been read. No others are kept in memory.
 
     `labels` maps namespaces to labels such as "w:". Any other namespace has the label "?:", or none without `labels`.
     """
-    return _Parser(source, names, labels).parse()
+    limits.check_document(source)
+    return Parser(names, labels).elements(source)
 
 
-class _Parser:
-    def __init__(self, source: str, names: Collection[str], labels: Mapping[str, str] | None) -> None:
-        self._source, self._names, self._labels = source, names, labels
+class Parser:
+    """Reads one document. A subclass may be more particular in `wants`, or watch the elements that aren't wanted."""
+
+    def __init__(self, names: Collection[str], labels: Mapping[str, str] | None) -> None:
+        self._names, self._labels = names, labels
+        self._source = ""
         self._byte = self._character = self._depth = 0
+        self._fed = 0  # the place in the source up to which expat has it
+        self._nodes, self._max_nodes = 0, math.inf  # the elements and attributes of the outermost open element
         self._open: list[Element] = []
         self._finished: list[Element] = []
+        self._texts: list[str] = []  # since the last tag
         self._known_names: dict[str, tuple[str, str]] = {}
         self._expat = expat.ParserCreate("utf-8", " ")
 
-    def parse(self) -> Iterator[Element]:
+    def elements(self, source: str) -> Iterator[Element]:
+        self._source = source
+        chunks = (source[start : start + _CHUNK_CHARACTERS] for start in range(0, len(source), _CHUNK_CHARACTERS))
+        for finished in self._parse(chunks, is_streamed=False):
+            yield from finished
+
+    def stretches(self, chunks: Iterable[str]) -> Iterator[Stretch]:
+        """Yield the stretches that have wanted elements, and forget each part of the document once it is passed."""
+        self._max_nodes, start = limits.MAX_UNIT_NODES, 0
+        for finished in self._parse(chunks, is_streamed=True):
+            cut = self._open[0].start if self._open else self._place()
+            if finished:
+                yield Stretch(start, self._source[:cut], finished)
+            if cut:
+                self._forget(cut)
+                start += cut
+            if len(self._source) > limits.MAX_UNIT_CHARACTERS:
+                raise limits.unit_too_large()
+
+    def wants(self, name: str, attributes: dict[str, str]) -> bool:
+        """Tell whether to keep an element. This is asked of each one that isn't inside a kept one."""
+        return name in self._names
+
+    def passed(self, name: str, text: str) -> None:
+        """Note the end of an element that wasn't kept. `text` is what stands between the last tag and its end tag."""
+
+    def _parse(self, chunks: Iterable[str], *, is_streamed: bool) -> Iterator[list[Element]]:
         parser = self._expat
         parser.namespace_prefixes = parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._text, self._doctype
+        parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._texts.append, self._doctype
+        parser.StartNamespaceDeclHandler = limits.check_namespace
         try:
-            for start in paced(range(0, len(self._source) + 1, _CHUNK_CHARACTERS)):
-                end = start + _CHUNK_CHARACTERS
-                parser.Parse(self._source[start:end].encode(), end > len(self._source))
-                yield from self._finished
-                self._finished.clear()
+            waiting = ""
+            for chunk in paced(chain(chunks, [None])):
+                waiting += chunk or ""
+                # expat reads an unfinished tag from its start with each chunk, so the chunks grow with the tag.
+                if chunk is not None and len(waiting) < (self._fed - self._character) // 4:
+                    continue
+                if is_streamed:
+                    self._source += waiting
+                parser.Parse(waiting.encode(), chunk is None)
+                self._fed, waiting = self._fed + len(waiting), ""
+                limits.check_progress(len(parser.intern), self._source[self._place() : self._fed])
+                finished, self._finished = self._finished, []
+                yield finished
         except expat.ExpatError as error:
             raise InputError(f"line {error.lineno} is not valid XML ({expat.ErrorString(error.code)})") from None
         finally:
             del self._expat  # its handlers refer to this object, which would keep the text until a full collection
+
+    def _forget(self, count: int) -> None:
+        self._source = self._source[count:]
+        self._character -= count
+        self._fed -= count
+        waiting = self._open[:1]
+        while waiting:
+            element = waiting.pop()
+            element.start -= count
+            element.content_start -= count
+            element.content_end -= count
+            element.end -= count
+            waiting += element.children
 
     def _doctype(self, name: str, system: str | None, public: str | None, has_declarations: bool) -> None:
         if has_declarations:
@@ -87,22 +153,34 @@ class _Parser:
 
     def _start(self, raw_name: str, raw_attributes: dict[str, str]) -> None:
         self._depth += 1
-        if self._depth > _MAX_DEPTH:
-            raise TooLargeError(f"its XML is nested more than {_MAX_DEPTH} deep")
-        name, prefix = self._name(raw_name)
-        if self._open or name in self._names:
+        if self._depth > limits.MAX_DEPTH:
+            raise TooLargeError(f"its XML is nested more than {limits.MAX_DEPTH} deep")
+        name, prefix = self._known_names.get(raw_name) or self._name(raw_name)
+        if self._open or self.wants(name, raw_attributes):
+            self._nodes = (self._nodes if self._open else 0) + 1 + len(raw_attributes)
+            if self._nodes > self._max_nodes:
+                raise limits.unit_too_large()
             start = self._place()
             attributes = {self._name(key)[0]: value for key, value in raw_attributes.items()}
             element = Element(name, prefix, attributes, start, self._tag_end(start))
             if self._open:
-                self._open[-1].children.append(element)
+                parent = self._open[-1]
+                if not parent.children:
+                    parent.text = "".join(self._texts)
+                parent.children.append(element)
             self._open.append(element)
+        self._texts.clear()
 
     def _end(self, raw_name: str) -> None:
         self._depth -= 1
+        text = "".join(self._texts)
+        self._texts.clear()
         if not self._open:
+            self.passed(self._known_names[raw_name][0], text)
             return
         element = self._open.pop()
+        if not element.children:
+            element.text = text
         if self._source.endswith("/>", element.start, element.content_start):
             element.content_end = element.end = element.content_start
         else:
@@ -110,10 +188,6 @@ class _Parser:
             element.end = self._tag_end(element.content_end)
         if not self._open:
             self._finished.append(element)
-
-    def _text(self, text: str) -> None:
-        if self._open and not self._open[-1].children:
-            self._open[-1].text += text
 
     def _name(self, raw: str) -> tuple[str, str]:
         if raw not in self._known_names:
