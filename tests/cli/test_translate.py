@@ -151,9 +151,20 @@ sys.exit(main())
     assert (result.returncode, result.stderr) == (130, b"dragoman: interrupted\n")
 
 
-@pytest.mark.parametrize("name", ["a.xml", "a.svg"])
+@pytest.mark.parametrize("name", ["a.xml", "a"])
 def test_xml_goes_to_the_xml_reader(flags, tmp_path, capsys, name):
     text = '<?xml version="1.0" encoding="%s"?>\n<a name="The house">\n <b>%s</b>\n <style>the red é</style>\n</a>\n'
     (tmp_path / name).write_bytes((text % ("ISO-8859-1", "Hello world!")).encode("latin-1"))
     assert main(["translate", str(tmp_path / name), *flags]) == 0
     assert capsys.readouterr().out == text % ("UTF-8", "Hallo Welt!")
+
+
+@pytest.mark.parametrize("extension", ["ftl", "stringsdict", "ts", "csv", "rst", "svg"])
+def test_an_unknown_extension_is_refused_until_a_format_is_named(flags, tmp_path, capsys, extension):
+    source = tmp_path / f"in.{extension}"
+    source.write_text("Hello world!")
+    assert main(["translate", str(source), *flags]) == 1
+    output, errors = capsys.readouterr()
+    assert not output and all(words in errors for words in (".txt, .md", ".docx", "--format"))
+    assert main(["translate", str(source), *flags, "--format", "text"]) == 0
+    assert capsys.readouterr().out == "Hallo Welt!"

@@ -34,8 +34,8 @@ def define(parser: argparse.ArgumentParser) -> None:
     add("--glossary", type=Path, metavar="FILE", help="CSV or TSV: source term, then target term; it may hold {target}")
     add("--beam-size", metavar="N", help="1, the default, is greedy")
     add("--model", help="a bundle's name, where several serve the pair")
-    add("--format", choices=FORMATS, help="default: by the file's extension, or else XML or text")
-    add("--encoding", metavar="NAME", help="the input's, if it is not Unicode or Windows-1252")
+    add("--format", choices=FORMATS, help="default: by the file's extension; with none, Office, XML or text")
+    add("--encoding", metavar="NAME", help="the input's; default: Unicode, or the declared or likeliest one")
     parser.set_defaults(run=_run)
 
 

@@ -44,11 +44,14 @@ def format_of(name: str) -> Format | None:
 def open_file(
     name: str, content: bytes, format_name: str | None = None, encoding: str | None = None, *, guess: bool = False
 ) -> File:
-    """Open a file. With `guess`, an unknown extension means Office or XML if the file begins so, or else text."""
+    """Open a file. With `guess`, a name with no extension means Office or XML if the file begins so, or else text."""
     file_format = FORMATS[format_name] if format_name else format_of(name)
     refuse_unsupported(name, content, by_extension=not format_name)
-    if not file_format and not guess:
-        raise InputError(f"{name!r} is not a kind of file that can be translated; those are {', '.join(EXTENSIONS)}")
+    if not file_format and (not guess or PurePath(name).suffix):
+        raise InputError(
+            f"{name!r} is not a kind of file that can be translated; those are {', '.join(EXTENSIONS)}. "
+            "If it is one of them under another name, say which with --format or the field format"
+        )
     if file_format.is_office if file_format else content.startswith(ZIP_SIGNATURE):
         from dragoman.formats.office.file import OfficeFile
 

@@ -1,3 +1,5 @@
+import codecs
+
 import pytest
 
 from dragoman import InputError
@@ -5,10 +7,26 @@ from dragoman.formats.registry import open_file
 
 RUSSIAN = "Привет, мир"
 LEGACY = [
-    (RUSSIAN, "windows-1251"),
-    ("Zażółć gęślą jaźń, proszę.", "cp1250"),
+    ("We met Lech Wałęsa in Łódź.", "cp1250"),
+    ("She is reading Les Misérables.", "cp1252"),
+    ("She lent me À la recherche du temps perdu.", "cp1252"),
+    ("It costs £20, or “about” €23.", "cp1252"),
+    ("Pociąg do Krakowa odjeżdża o piątej, proszę się pośpieszyć.", "cp1250"),
+    ("Pociąg do Krakowa odjeżdża o piątej, proszę się pośpieszyć.", "iso-8859-2"),
+    ("Děkujeme za vaši objednávku, zboží odešleme zítra.", "cp1250"),
+    ("Поезд отправляется в пять часов.", "windows-1251"),
+    ("Поезд отправляется в пять часов.", "koi8-r"),
+    ("Το τρένο φεύγει στις πέντε.", "cp1253"),
+    ("Siparişiniz için teşekkür ederiz, yarın göndereceğiz.", "cp1254"),
+    ("הרכבת יוצאת בשעה חמש.", "cp1255"),
+    ("يغادر القطار في الساعة الخامسة.", "cp1256"),
+    ("Ačiū už užsakymą, prekę išsiųsime rytoj.", "cp1257"),
+    ("รถไฟออกเวลาห้าโมงเย็น", "cp874"),
     ("今日は天気がいいですね。", "Shift_JIS"),
-    ("今天天气很好。", "gbk"),
+    ("今日は天気がいいですね。", "euc-jp"),
+    ("火车五点出发，请不要迟到。", "gbk"),
+    ("火車五點出發，請不要遲到。", "big5"),
+    ("기차는 다섯 시에 출발합니다.", "cp949"),
 ]
 
 
@@ -31,10 +49,18 @@ def test_valid_utf_8_is_never_read_as_anything_else(text):
 
 
 @pytest.mark.parametrize(("text", "encoding"), LEGACY)
-def test_another_encoding_is_refused_until_it_is_named(text, encoding):
-    with pytest.raises(InputError, match=r"^a\.txt: it is not valid Unicode or Windows-1252; .*--encoding"):
-        read(text.encode(encoding))
-    assert read(text.encode(encoding), encoding=encoding) == text
+@pytest.mark.parametrize("before", ["", "The train leaves at five.\r\n" * 10_000], ids=["alone", "after much ASCII"])
+def test_a_legacy_encoding_is_read_with_or_without_its_name(text, encoding, before):
+    content = (before + text).encode(encoding)
+    assert read(content) == read(content, encoding=encoding) == before + text
+
+
+@pytest.mark.parametrize("text", sorted({text for text, _ in LEGACY}))
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+@pytest.mark.parametrize("damage", ["café", "café, Größe, Bären, Äpfel"])
+def test_utf_8_with_a_damaged_byte_is_refused_with_the_place(text, mark, damage):
+    with pytest.raises(InputError, match=r"^a\.txt: it is not valid UTF-8 at line 2, column 4 \(byte 0xE9\)"):
+        read(mark + text.encode() + b"\r\n" + damage.encode("latin-1"))
 
 
 def test_a_name_settles_what_is_ambiguous():
@@ -85,7 +111,7 @@ def test_what_only_looks_like_a_declaration_is_neither_obeyed_nor_rewritten(name
         ("The café is open from nine to five.".encode("utf-8-sig") + b"\xe9", None, "not valid UTF-8"),
         ("Hello".encode("utf-16-le"), "utf-16", "utf-16le"),
         (RUSSIAN.encode("cp1251"), "utf-8", "not valid utf-8"),
-        *[(b"Hello", name, "not a known encoding") for name in ("klingon", "rot13", "unicode_escape", "a\0")],
+        *[(b"Hello", name, "not a known encoding") for name in ("klingon", "rot13", "unicode_escape", "punycode", "a\0")],
     ],
 )
 def test_the_message_names_the_cause(content, encoding, cause):

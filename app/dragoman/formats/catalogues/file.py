@@ -35,7 +35,6 @@ class CatalogueFile(TextFile):
         """Return a copy with an adapted text, and keys not to translate. `existing` is the output that it replaces."""
         other = copy(self)
         other.text, other._skipped_keys, other._is_adapted = text, skipped_keys, True
-        other._is_unicode = self._is_unicode and (not existing or existing._is_unicode)
         return other
 
     def texts(self, target: str) -> Iterator[str]:

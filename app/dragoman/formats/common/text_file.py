@@ -16,18 +16,19 @@ class TextFile(File):
         head = content[:_DECLARATION_BYTES].decode("latin-1")  # Latin-1 reads ASCII right, and never fails
         spans = file_format.charset_spans(head)
         with self.errors_named():
-            self.text, self._has_bom, self._is_unicode = decode(
-                content, named=encoding, declared=head[slice(*spans[0])] if spans else None
-            )
+            self._decoded = decode(content, named=encoding, declared=head[slice(*spans[0])] if spans else None)
+        self.text = self._decoded.text
 
     def parts(self, target: str) -> Iterator[Part]:
         yield Part("", self.text, self.format.slots(self.text))
 
     def pack(self, changed: Mapping[str, bytes]) -> bytes:
         """Return the file in UTF-8, since the source's encoding may lack the target's letters. A BOM is kept."""
-        text = changed[""].decode() if changed else self.text
+        return self._in_utf_8(changed[""].decode() if changed else self.text)
+
+    def _in_utf_8(self, text: str) -> bytes:
         for start, end in sorted(self.format.charset_spans(text), reverse=True):
             if text[start:end].lower() not in ("utf-8", "utf8"):
                 text = f"{text[:start]}UTF-8{text[end:]}"
-        text = text if self._is_unicode else self.format.for_legacy_reader(text)
-        return text.encode("utf-8-sig" if self._has_bom else "utf-8")
+        text = text if self._decoded.codec.startswith("utf") else self.format.for_legacy_reader(text)
+        return text.encode("utf-8-sig" if self._decoded.has_bom else "utf-8")
