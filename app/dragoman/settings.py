@@ -22,6 +22,8 @@ def _split(value: object) -> object:
 def _database_url(url: str) -> str:
     if not re.match(r"sqlite(\+pysqlite)?:///(?!:memory:).|postgres(ql)?(\+psycopg2?)?://", url):
         raise ValueError("must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME")
+    if url.startswith("sqlite") and "?" in url:
+        raise ValueError("an SQLite URL takes no query; end it with the file's name")
     return url
 
 

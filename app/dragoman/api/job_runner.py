@@ -13,7 +13,8 @@ from dragoman.api.uploads import result_of
 from dragoman.errors import BundleError, InputError, UnavailableError, printable
 from dragoman.formats.registry import open_file
 from dragoman.service.requests import FileOptions
-from dragoman.storage.records import CLAIM_SECONDS, Claim, Order, Result, StorageError, Waiting
+from dragoman.storage.records import CLAIM_SECONDS, Claim, DiskFullError, Order, Result, StorageError, Waiting
+from dragoman.storage.storage import Storage
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ class JobRunner:
         # For each job, the task that looks after its claim, and the one that translates. Only the second is ever
         # cancelled, since the first may be writing to the database.
         self._running: dict[asyncio.Task[None], asyncio.Task[Result | str]] = {}
+        # Their ids. While the database is locked a claim runs out, and its job must not be started here again.
+        self._claimed: set[str] = set()
         self._is_failing = False
 
     async def run(self) -> None:
@@ -71,6 +74,8 @@ class JobRunner:
     async def _start_one(self, candidates: list[Waiting]) -> bool:
         """Start the first job that has room, if any has. Smaller jobs may pass a large one, but not for ever."""
         for waiting in candidates:
+            if waiting.id in self._claimed:
+                continue
             try:
                 await self._start(waiting)
             except BusyError:
@@ -92,12 +97,14 @@ class JobRunner:
         def end(task: asyncio.Task[None]) -> None:
             held.close()
             del self._running[task]
+            self._claimed.discard(waiting.id)
             self._state.job_arrived.set()
 
         claim, order = claimed
         work = asyncio.create_task(self._outcome(order, claim.owner, charge))
         task = asyncio.create_task(self._look_after(claim, work))
         self._running[task] = work
+        self._claimed.add(waiting.id)
         task.add_done_callback(end)
 
     async def _look_after(self, claim: Claim, work: asyncio.Task[Result | str]) -> None:
@@ -108,13 +115,10 @@ class JobRunner:
                 with suppress(StorageError):  # it may be back before the claim runs out
                     if not await state.stored(lambda storage: storage.jobs.renew(claim)):
                         return
-            outcome = work.result()
-            await state.stored(lambda storage: storage.jobs.finish(claim, outcome))
+            outcome = await self._store(claim, work.result())
             status = "done" if isinstance(outcome, Result) else "error"
             state.metrics.jobs.labels(status).inc()
             log.info("job", extra={"fields": {"status": status}})
-        except StorageError as error:
-            log.warning("a job's result could not be stored, so it will be done again: %s", error)
         except (UnavailableError, asyncio.CancelledError) as error:
             if has_failed := isinstance(error, UnavailableError) and not state.draining:
                 log.warning("a job is put back: %s", error)
@@ -122,6 +126,20 @@ class JobRunner:
                 await state.stored(lambda storage: storage.jobs.give_back(claim, counts=has_failed))
         finally:
             work.cancel()
+
+    async def _store(self, claim: Claim, outcome: Result | str) -> Result | str:
+        """Store an outcome as soon as the database takes it, since doing the job again would mend nothing."""
+        has_warned = False
+        while True:
+            try:
+                return await self._state.stored(partial(_finish, claim, outcome))
+            except StorageError as error:
+                if self._state.draining:
+                    raise
+                if not has_warned:
+                    log.warning("a job's result can't be stored yet: %s", error)
+                has_warned = True
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _outcome(self, order: Order, owner: str, charge: Callable[[int], None]) -> Result | str:
         """Translate a job's file, and return the result or the error message for its caller."""
@@ -152,3 +170,14 @@ class JobRunner:
         for warning in translated.warnings:
             state.metrics.warnings.labels(routing.model_name, warning.code).inc()
         return result_of(file, translated, routing.target)
+
+
+def _finish(claim: Claim, outcome: Result | str, storage: Storage) -> Result | str:
+    """Return what was stored. Where a result has no room, a message that says so may still have."""
+    try:
+        storage.jobs.finish(claim, outcome)
+    except DiskFullError as error:
+        if not isinstance(outcome, Result):
+            raise
+        return _finish(claim, f"its result could not be kept: {error}", storage)
+    return outcome

@@ -1,6 +1,7 @@
 """What the routes share. It is only changed on the event loop, apart from loading."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +15,14 @@ from dragoman.api.observability.metrics import Metrics
 from dragoman.errors import DragomanError, UnavailableError
 from dragoman.service.service import Service
 from dragoman.settings import Settings
+from dragoman.storage import patience
 from dragoman.storage.records import Caller
 from dragoman.storage.storage import Storage
 
 T = TypeVar("T")
 
 _BODIES_AT_ONCE, _OFFICE_FILES_AT_ONCE = 4, 2  # of the largest size
+_STORAGE_THREADS = 32  # most only wait, for one of the few turns that the database gives
 _SHUTTING_DOWN = "the server is shutting down; try again, or on another server"
 
 
@@ -35,7 +38,7 @@ class ServerState:
         # An upload is unpacked before it is admitted, so the count of these threads bounds the memory that this takes.
         self._parse_workers = ThreadPoolExecutor(2, "dragoman-parse")
         self.storage = Storage(settings)
-        self._storage_workers = ThreadPoolExecutor(4, "dragoman-storage")
+        self._storage_workers = ThreadPoolExecutor(_STORAGE_THREADS, "dragoman-storage")
         self.job_arrived = asyncio.Event()
         # For each request that is accepted and not yet answered, a function that ends it with an error.
         self.in_progress: set[Callable[[DragomanError], None]] = set()
@@ -54,7 +57,13 @@ class ServerState:
 
     async def stored(self, action: Callable[[Storage], T]) -> T:
         """Run an action on the storage, off the event loop, since the database makes its callers wait."""
-        return await asyncio.get_running_loop().run_in_executor(self._storage_workers, action, self.storage)
+        asked_at = time.monotonic()
+
+        def run() -> T:
+            with patience.counted_from(asked_at):
+                return action(self.storage)
+
+        return await asyncio.get_running_loop().run_in_executor(self._storage_workers, run)
 
     def stop(self) -> None:
         """Answer every request that is still in progress with a 503, and wait for nothing."""

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import time
 from collections import Counter
 from typing import Any
 
@@ -11,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from dragoman.results import FileWarning
 from dragoman.settings import Settings
-from dragoman.storage.database import Database, owner_of
+from dragoman.storage.database import Database, owner_of, time_now
 from dragoman.storage.records import (
     ANYONE,
     CLAIM_SECONDS,
@@ -32,7 +31,7 @@ _MAX_WARNINGS = 1000
 _ROW_BYTES = 500  # what even a job without a file counts
 _UNFINISHED = jobs.c.status.in_(["queued", "translating"])
 _ABSENT = "Document not found; its id or key is wrong, or it has expired"
-_GAVE_UP = f"a server failed at this document {_MAX_ATTEMPTS} times; it may need more memory"
+_GAVE_UP = f"a server failed at this document {_MAX_ATTEMPTS} times; its log has the cause, unless it ran out of memory"
 
 
 class Jobs:
@@ -85,10 +84,11 @@ class Jobs:
     def waiting(self) -> list[Waiting]:
         """First those of the callers that have the fewest in progress, and of those the oldest. This only reads."""
         with self._database.reading() as connection:
+            if not connection:
+                return []
             columns = jobs.c["id", "cost", "owner", "until", "created"]
             query = select(*columns).where(_UNFINISHED).order_by(jobs.c.created)
-            rows = connection.execute(query).all() if connection else []
-        now = time.time()
+            rows, now = connection.execute(query).all(), time_now(connection)
         in_progress = Counter(row.owner for row in rows if row.until > now)
         free = sorted((row for row in rows if row.until <= now), key=lambda row: in_progress[row.owner])
         return [Waiting(row.id, row.cost, now - row.created) for row in free]
@@ -96,7 +96,7 @@ class Jobs:
     def claim(self, identity: str) -> tuple[Claim, Order] | None:
         """None if another server was quicker."""
         with self._database.writing() as connection:
-            now = time.time()
+            now = time_now(connection)
             is_free = (jobs.c.id == identity) & _UNFINISHED & (jobs.c.until <= now)
             if not (job := connection.execute(select(jobs.c.attempts, jobs.c.owner).where(is_free)).first()):
                 return None
@@ -112,7 +112,7 @@ class Jobs:
     def renew(self, claim: Claim) -> bool:
         """Whether it still holds."""
         with self._database.writing() as connection:
-            renewal = jobs.update().where(_held(claim)).values(until=time.time() + CLAIM_SECONDS)
+            renewal = jobs.update().where(_held(claim)).values(until=time_now(connection) + CLAIM_SECONDS)
             return bool(connection.execute(renewal).rowcount)
 
     def give_back(self, claim: Claim, *, counts: bool) -> None:
@@ -128,9 +128,11 @@ class Jobs:
                 self._end(connection, claim.id, outcome)
 
     def delete_expired(self) -> None:
-        expired = ~_UNFINISHED & (jobs.c.until <= time.time())
         with self._database.reading() as connection:
-            if not connection or not connection.scalar(select(jobs.c.id).where(expired).limit(1)):
+            if not connection:
+                return
+            expired = ~_UNFINISHED & (jobs.c.until <= time_now(connection))
+            if not connection.scalar(select(jobs.c.id).where(expired).limit(1)):
                 return
         with self._database.writing() as connection:
             connection.execute(jobs.delete().where(expired))
@@ -143,14 +145,14 @@ class Jobs:
             connection.execute(files.insert().values(job_id=identity, **file))
             warnings = json.dumps([vars(warning) for warning in outcome.warnings[:_MAX_WARNINGS]])
             values = {"status": "done", "warnings": warnings, "size": _ROW_BYTES + len(outcome.content) + len(warnings)}
-        until = time.time() + self._settings.expiry
+        until = time_now(connection) + self._settings.expiry
         connection.execute(jobs.update().where(jobs.c.id == identity).values(claim=None, until=until, **values))
 
 
 def _insert(connection: Connection, caller: Caller, **values: Any) -> Handle:
     handle = Handle(secrets.token_hex(16).upper(), secrets.token_hex(32).upper())
     identity = {"id": handle.id, "owner": owner_of(connection, caller), "secret": _digest(handle.secret)}
-    connection.execute(jobs.insert().values(created=time.time(), **identity, **values))
+    connection.execute(jobs.insert().values(created=time_now(connection), **identity, **values))
     return handle
 
 
@@ -160,7 +162,7 @@ def _find(connection: Connection | None, caller: Caller, handle: Handle) -> Row[
             jobs.c.id == handle.id,
             jobs.c.secret == _digest(handle.secret),
             jobs.c.owner == owner_of(connection, caller),
-            _UNFINISHED | (jobs.c.until > time.time()),
+            _UNFINISHED | (jobs.c.until > time_now(connection)),
         )
         if job := connection.execute(query).first():
             return job

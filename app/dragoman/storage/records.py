@@ -27,6 +27,10 @@ class StorageError(UnavailableError):
     """The database can't be reached, read or written."""
 
 
+class DiskFullError(StorageError):
+    """The database's disk has no room for what was to be written."""
+
+
 @dataclass(frozen=True)
 class Caller:
     """Who sent a request. Glossaries, jobs, cached sentences and usage each belong to one, and no other sees them."""

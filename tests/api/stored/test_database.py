@@ -1,10 +1,11 @@
 """When the database is made, and what callers are told when it can't be used."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from dragoman.cli import main
 from dragoman.settings import Settings
-from dragoman.storage.records import ANYONE, Pair
+from dragoman.storage.records import ANYONE, Order, Pair
 from dragoman.storage.storage import Storage
 from tests.support.server import serve
 
@@ -68,6 +69,17 @@ def test_replicas_that_write_at_once_lose_nothing(database):
         list(pool.map(lambda term: glossaries().change(ANYONE, first.id, {pair: {term: "c"}}, merge=True), "ijklmnop"))
     assert len(glossaries().all(ANYONE)) == 8
     assert sorted(glossaries().terms(ANYONE, first.id, pair)) == list("aijklmnop")
+
+
+def test_a_replica_whose_clock_is_wrong_takes_no_claim_and_deletes_no_result(postgres, monkeypatch):
+    jobs = Storage(Settings(database=postgres.new_database(), expiry=60)).jobs
+    claimed, ended = (jobs.submit(ANYONE, Order(b"a", "a.txt", "{}"), characters=1, cost=1) for _ in range(2))
+    jobs.claim(claimed.id)
+    jobs.finish(jobs.claim(ended.id)[0], "an error")
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    jobs.delete_expired()
+    assert (jobs.waiting(), jobs.claim(claimed.id), jobs.state(ANYONE, ended).error) == ([], None, "an error")
 
 
 def test_a_url_that_is_none_is_refused_at_the_start(capsys):

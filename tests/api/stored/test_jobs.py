@@ -15,24 +15,8 @@ from deepl.__main__ import main as deepl_main
 from dragoman.formats.registry import open_file
 from dragoman.storage.records import CLAIM_SECONDS
 from tests.support import office
+from tests.support.jobs import LONG, ask, submit, until
 from tests.support.server import KEY, SPANISH, metric, wait_until
-
-LONG = "".join(f"The committee met on day {day} and postponed its decision again.\n" for day in range(700))
-
-
-def submit(server, content="Hello world!", name="a.txt", **fields):
-    return server.post("/v2/document", files={"file": (name, content)}, data={"target_lang": "DE"} | fields)
-
-
-def ask(server, handle, route=""):
-    return server.post(f"/v2/document/{handle['document_id']}{route}", json=handle)
-
-
-def until(server, handle, *statuses):
-    wait_until(lambda: ask(server, handle).json()["status"] in (*statuses, "error"), seconds=180)
-    state = ask(server, handle).json()
-    assert state["status"] != "error" or "error" in statuses, server.log
-    return state
 
 
 def test_a_word_file_with_a_glossary(client):
@@ -157,7 +141,8 @@ def test_a_short_document_passes_a_long_one_that_has_no_room(start):
 
 
 def test_jobs_that_cost_more_than_their_words_still_take_only_half_of_the_queue(start):
-    content = office.word_file(*map(office.run, LONG.splitlines()), office.run("😀") + "<w:r/>" * 500_000)
+    empty_runs = '<w:r w:rsidR="00AB12CD"/>' * 10_000
+    content = office.word_file(*map(office.run, LONG.splitlines()), *[empty_runs] * 40)
     file = open_file("a.docx", content)
     assert file.extra_cost > 3 * len(file.text)
     with start("--max-queue", 3 * file.extra_cost, "--threads", 1, "--cache-size", 0) as server:
