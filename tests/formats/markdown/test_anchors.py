@@ -81,5 +81,19 @@ def test_a_site_that_has_syntax_for_ids_gets_that(sign):
     assert german(f"```\n{sign}\n```\n## house").endswith('<a id="house"></a>')
 
 
+@pytest.mark.parametrize("first", ["# house", "## *house*", "house\n---", "<h2>house</h2>", "<h1>house</h1>"])
+@pytest.mark.parametrize("later", ["## {}", "<h3>{}</h3>"])
+def test_a_heading_never_takes_the_links_to_a_later_one(first, later):
+    source = f"{first}\n\n{later.format('Haus')}\n"
+    output, warnings = translate(source, GERMAN, read=markdown_document, vocabulary=Everything())
+    assert output == f"{first}\n\n" + later.format('maison<a id="haus"></a>') + "\n"
+    assert warnings == ["untranslated"]
+
+
+def test_a_heading_may_repeat_an_earlier_one_or_have_an_id():
+    assert german("## Haus\n## house") == '## maison<a id="haus"></a>\n## Haus<a id="house"></a>'
+    assert german("## house\n## Haus\n## a {#a}") == "## Haus {#house}\n## maison {#haus}\n## a {#a}"
+
+
 def test_a_second_translation_adds_no_second_anchor():
     assert german(german("[a](#house)\n## house")) == '[a](#house)\n## maison<a id="house"></a>'

@@ -8,14 +8,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import regex
 
+from dragoman.fibers import paced
 from dragoman.formats.markdown.events import Event, Page
 from dragoman.formats.markdown.paragraph import Paragraph
+from dragoman.results import TranslationWarning, WarningCode
 from dragoman.text.document import Translations
 
 _FRAGMENT = regex.compile(r"""(?:\]\( ?<?|\]:[ \t]*+<?|href=["']?)#([\w%.:-]++)""")
@@ -29,6 +31,9 @@ _HTML_HEADING = regex.compile(
 )
 _ID_ATTRIBUTE = regex.compile(r"(?i)\sid\s*+=")
 _MAX_SPELLINGS = 4
+HEADING_KEPT = WarningCode.UNTRANSLATED.warning(
+    "a heading was left, since its translation would take the links to a later heading; give it an id"
+)
 
 
 def _github_slug(text: str) -> str:
@@ -39,6 +44,10 @@ def _github_slug(text: str) -> str:
 def _mkdocs_slug(text: str) -> str:
     ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return regex.sub(r"[\s-]+", "-", regex.sub(r"[^\w\s-]", "", ascii_text).strip().lower())
+
+
+def _slugs(text: str) -> list[str]:
+    return [_github_slug(text), _mkdocs_slug(text)]
 
 
 def _letters(slug: str) -> str:
@@ -66,11 +75,18 @@ class _Slugger:
 class AnchoredHeading:
     paragraph: Paragraph
     anchors: str  # written after the text, if that no longer makes the same slugs
+    takes_links: Callable[[str, str], bool]
+    warnings: list[TranslationWarning]  # of its section
 
     def render(self, translations: Translations) -> str:
         source = self.paragraph.source
         text = self.paragraph.render(translations)
-        if _github_slug(text) == _github_slug(source) and _mkdocs_slug(text) == _mkdocs_slug(source):
+        if _slugs(text) == _slugs(source):
+            return text
+        if not self.anchors.startswith(" {#") and self.takes_links(source, text):
+            self.warnings.append(HEADING_KEPT)
+            return source
+        if not self.anchors:
             return text
         ends_in_escape = (len(text) - len(text.rstrip("\\"))) % 2 == 1
         return f"{text} {self.anchors}" if ends_in_escape else text + self.anchors
@@ -81,6 +97,7 @@ class HtmlHeading(NamedTuple):
     end: int
     content: str
     anchors: str
+    takes_links: Callable[[str, str], bool]
 
 
 class Anchors:
@@ -91,27 +108,47 @@ class Anchors:
         self._sluggers = [_Slugger(_github_slug, "-"), _Slugger(_mkdocs_slug, "_")]
         self._is_first = True
 
-    def markup(self, heading: Event, content: Sequence[Event]) -> str:
-        """Return the markup that keeps a heading's anchors, to be written after the heading's text."""
+    def markup(self, heading: Event, content: Sequence[Event]) -> str | None:
+        """Return the markup that keeps a heading's anchors, to be written after its text, or None if it has an id."""
         source = self._page.source
         is_title = self._is_title(heading.detail["level"] == "H1")
         after = source[content[-1].end : heading.end]
         if _OWN_ID.search(after) or (content[-1].kind == "Word" and _OWN_ID.match(source, content[-1].start)):
-            return ""
+            return None
         ids = self._ids(_visible_text(content), source[heading.start : heading.end], is_title)
         if ids and self._page.takes_heading_ids and not after.strip():
             return f" {{#{ids[0]}}}"
         return _as_html(ids)
 
     def html_headings(self, start: int, end: int) -> Iterator[HtmlHeading]:
-        """Yield the headings in a block of HTML that need anchors, since GitHub gives them slugs too."""
+        """Yield the headings in a block of HTML that have no id, since GitHub gives them slugs too."""
         for found in _HTML_HEADING.finditer(self._page.source, start, end):
             is_title = self._is_title(found["level"] == "1")
             is_templated = any(self._page.constructs_in(*found.span()))
             if not is_templated and not _ID_ATTRIBUTE.search(found["attributes"] or ""):
-                text = html.unescape(regex.sub(r"<[^<>]*+>", "", found["content"])).strip()
-                if ids := self._ids(" ".join(text.split()), found[0], is_title):
-                    yield HtmlHeading(found.end("content"), found.end(), found["content"], _as_html(ids))
+                anchors = _as_html(self._ids(_html_text(found["content"]), found[0], is_title))
+                takes_links = partial(self.takes_links, found.end())
+                yield HtmlHeading(found.end("content"), found.end(), found["content"], anchors, takes_links)
+
+    def takes_links(self, end: int, source: str, translation: str) -> bool:
+        """Tell whether a renderer would give a translated heading the anchor of one after its end."""
+        spellings = zip(_slugs(_html_text(source)), _slugs(_html_text(translation)), strict=True)
+        return any(new and new != old and self._last_starts.get(new, -1) >= end for old, new in spellings)
+
+    @cached_property
+    def _last_starts(self) -> dict[str, int]:
+        """Where the last heading with each slug starts in the source."""
+        found = [(one.start(), _html_text(one["content"])) for one in _HTML_HEADING.finditer(self._page.source)]
+        content: list[Event] | None = None
+        for event in self._page.events():
+            if event.kind == "Heading" and content is not None:
+                found.append((event.start, _visible_text(content)))
+                content = None
+            elif event.kind == "Heading":
+                content = []
+            elif content is not None:
+                content.append(event)
+        return {slug: start for start, text in paced(sorted(found)) for slug in _slugs(text)}
 
     def _is_title(self, is_top_level: bool) -> bool:
         is_first, self._is_first = self._is_first, False
@@ -138,6 +175,10 @@ class Anchors:
 
 def _as_html(ids: Sequence[str]) -> str:
     return "".join(f'<a id="{one}"></a>' for one in ids)
+
+
+def _html_text(markup: str) -> str:
+    return " ".join(html.unescape(regex.sub(r"<[^<>]*+>", "", markup)).split())
 
 
 def _visible_text(content: Sequence[Event]) -> str:

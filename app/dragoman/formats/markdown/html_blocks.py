@@ -7,14 +7,17 @@ from functools import partial
 from heapq import merge
 from operator import attrgetter
 
+import regex
+
 from dragoman.fibers import paced
 from dragoman.formats.html.reader import html_document
-from dragoman.formats.markdown.anchors import Anchors, HtmlHeading
+from dragoman.formats.markdown.anchors import HEADING_KEPT, Anchors, HtmlHeading
 from dragoman.formats.markdown.constructs import Construct
 from dragoman.formats.markdown.events import Page
 from dragoman.text.document import Document, Section, Translations
 
 _SIGN = "\ufdd1"  # a noncharacter
+_HEADING_START = regex.compile(r"(?ri)<h[1-6](?:\s[^<>]*)?>")
 _SUBSTITUTE = re.compile(rf"<[^\s<>]++ {_SIGN}\d++>|\{{\{{{_SIGN}\d++\}}\}}")
 
 
@@ -51,12 +54,16 @@ def _substitute(construct: Construct, raw: str, mark: str) -> str:
 def _restored(
     section: Section, originals: dict[str, str], headings: dict[str, HtmlHeading], translations: Translations
 ) -> str:
-    text = section.render(translations)
-
-    def original(found: re.Match[str]) -> str:
-        heading = headings.get(found[0])
-        if heading and not text.endswith(f">{heading.content}", 0, found.start()):
-            return heading.anchors + originals[found[0]]
-        return originals.get(found[0], found[0])
-
-    return _SUBSTITUTE.sub(original, text)
+    text, chunks, done = section.render(translations), [], 0
+    for found in _SUBSTITUTE.finditer(text):
+        before = text[done : found.start()]
+        if heading := headings.get(found[0]):
+            start = tag.end() if (tag := _HEADING_START.search(before)) else 0
+            if heading.takes_links(heading.content, before[start:]):
+                section.warnings.append(HEADING_KEPT)
+                before = before[:start] + heading.content
+            elif not before.endswith(f">{heading.content}"):
+                before += heading.anchors
+        chunks += [before, originals.get(found[0], found[0])]
+        done = found.end()
+    return "".join(chunks) + text[done:]

@@ -71,12 +71,14 @@ class _Reader:
     def _inline(self, block: Event, content: deque[Event]) -> Document:
         before = self._take(content[0].start)
         warnings = _hidden_words(event.detail for event in content if isinstance(event.detail, Construct))
-        anchors = self._anchors.markup(block, content) if block.kind == "Heading" and not self._is_label else ""
+        anchors = self._anchors.markup(block, content) if block.kind == "Heading" and not self._is_label else None
         reader = InlineReader(self._source, content, self._max_depth)
         reader.read_all()
         if reader.hides_words:
             warnings.append(_WIKI_LABEL)
-        text: Renderable = AnchoredHeading(reader.paragraph, anchors) if anchors else reader.paragraph
+        text: Renderable = reader.paragraph
+        if anchors is not None:
+            text = AnchoredHeading(reader.paragraph, anchors, partial(self._anchors.takes_links, block.end), warnings)
         yield Section(reader.builder.passages, partial(render, [before, text]), warnings)
         self._done = reader.done
 
