@@ -17,7 +17,7 @@ from dragoman.text.document import Span
 _CHUNK_CHARACTERS = 2**16
 _DECLARATION = re.compile(r"""<\?xml\s[^<>]{0,200}?\bencoding=["']([\w.:-]{1,40})""")
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
-_ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
+_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 

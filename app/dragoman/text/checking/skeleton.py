@@ -18,7 +18,7 @@ _SYMMETRIC = "*_~^=+`"
 _HARD = r"\[\](){}<>⟨⟩|\\*_~^=`"  # these have no other spelling in any language
 
 # :name, %name%, \command. The name is a program's, so it is part of the mark.
-_NAMED = rf"(?:\\|(?<!{WORD_CHARACTER})(?P<sigil>[$#@%&:!§])++)[A-Za-z][A-Za-z0-9]*+(?P=sigil)?"
+_NAMED = rf"(?:\\|(?<!{WORD_CHARACTER})(?P<sigil>[$#@%&:!§]){{1,9}}+)[A-Za-z][A-Za-z0-9]*+(?P=sigil)?"
 _NUMBERED = r"\$\d(?!\w|[.,]\d| [a-z]{1,5}illion)"  # $1, which in prose is money, and may then be spelt out
 _SIGILS = (
     r"(?P<twice>[$#@%&:;+/])(?P=twice)++"  # ::, %%

@@ -6,12 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
 
+from dragoman.errors import TooLargeError
 from dragoman.fibers import paced
 from dragoman.text.document import MaskedSpan
 from dragoman.text.masking.typography import normalise
 from dragoman.text.scripts import TOKEN
 
 _NO_EDGE = -1
+# A long translation for each letter of a text would fill the memory. So the terms that are put in may have this many
+# characters for each of the text's, and some more.
+_MAX_GROWTH, _SPARE_CHARACTERS = 10, 10_000_000
 
 
 class _Matches:
@@ -31,6 +35,7 @@ class Glossary:
         # A term also matches at the start of a sentence, and in capitals. One given in that very form wins.
         for form in (str.upper, lambda term: term[0].upper() + term[1:], str):
             self._translations |= {form(term): translation for term, translation in plain if term}
+        self._room = _SPARE_CHARACTERS
         self._terms = sorted(self._translations)
         self._longest = max(map(len, self._terms), default=0)
         self._prefix_lengths: list[
@@ -59,11 +64,17 @@ class Glossary:
         normal, offset = "".join(words), 0
         found: defaultdict[int, _Matches] = defaultdict(_Matches)  # by length
         for word in paced(words):
-            for length in _whole_words(self._lengths_at(normal, offset), offset, ends):
+            lengths = _whole_words(self._lengths_at(normal, offset), offset, ends)
+            if lengths:
+                self._room -= len(self._translations[normal[offset : offset + lengths[0]]])
+            for length in lengths:
                 matches = found[ends[offset + length] - starts[offset]]
                 matches.starts.append(starts[offset])
                 matches.translations.append(self._translations[normal[offset : offset + length]])
             offset += len(word)
+        self._room += _MAX_GROWTH * len(text)
+        if self._room < 0:
+            raise TooLargeError(f"the glossary's terms would make the text over {_MAX_GROWTH} times as long; send less")
         return _longest_first(found)
 
     def _lengths_at(self, text: str, offset: int) -> Sequence[int]:
