@@ -1,8 +1,10 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dragoman.errors import TooLargeError
 from dragoman.text.masking.glossary import Glossary
 
 WORDS = st.sampled_from(["a", "ab", "b", "b-a", "é"])
@@ -31,3 +33,10 @@ def test_of_many_terms_that_begin_alike_the_longest_and_the_shortest_are_offered
     glossary = Glossary({" ".join(["a"] * count): str(count) for count in range(1, 513)} | {"a a a b": "b"})
     found = glossary.find(" ".join(["a"] * 400) + "c", wrapped=False)
     assert [span[2] for span in found if span.start == 0] == ["399", "398", "397", "1"]
+
+
+def test_long_translations_may_not_swell_a_text_without_end():
+    glossary = Glossary({"a": "b" * 1024})
+    assert len(list(glossary.find("a " * 5000, wrapped=False))) == 5000
+    with pytest.raises(TooLargeError, match="times as long"):
+        glossary.find("a " * 6000, wrapped=False)

@@ -84,9 +84,7 @@ class TranslationOptions(RoutingOptions):
 
 class FileOptions(TranslationOptions):
     format: Literal[tuple(FORMATS)] | None = Field(None, description="Overrides the extension.")  # type: ignore[valid-type]
-    encoding: Name | None = Field(
-        None, description="The file's, if it is not Unicode or Windows-1252.", examples=[None]
-    )
+    encoding: Name | None = Field(None, description="The file's. Unset, it is detected.", examples=[None])
 
 
 class TranslateRequest(TranslationOptions):

@@ -59,7 +59,7 @@ def test_a_file_in_the_target_language_comes_back_with_a_warning(t5_server):
         ("a.txt", b"\0\1", {}, "a.txt: it holds NUL"),
         ("a.json", b"{", {}, "a.json: line 1"),
         ("a.txt", SPANISH.encode(), {"source": "auto"}, "seems to be in es"),
-        ("a.txt", "Привет, мир".encode("cp1251"), {}, "the field encoding"),
+        ("a.txt", "Привет, мир".encode() + b"\xff", {}, "the field encoding"),
         ("a.txt", b"Hello", {"encoding": "klingon"}, "not a known encoding"),
         ("a.txt", b"Hello", {"beam_size": "99"}, "beam_size"),
         ("a.txt", b"Hello", {"target": "ja"}, "en-de"),
