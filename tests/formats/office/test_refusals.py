@@ -79,7 +79,8 @@ def numbered(pattern, count):
 UNITS = {
     "elements": (lambda: "<w:r/>" * 200_000, "200,000 elements and attributes"),
     "attributes": (lambda: f"<w:r{numbered(' a{}=QQ', 1000)}/>".replace("Q", '"') * 200, "200,000 elements and attr"),
-    "characters": (lambda: run("1" * 9 * 2**20), "8 MiB"),
+    "characters": (lambda: run("1" * 2**20) * 5, "4 MiB"),
+    "breaks": (lambda: f"<w:r>{'<w:tab/>' * 20_001}</w:r>", "20,000 breaks"),
     "one tag": (lambda: f"<w:r{numbered(' a{}=QQ', 100_000)}/>".replace("Q", '"'), "10,000 different names"),
     "names": (lambda: numbered("<w:r{}/>", 20_000), "10,000 different names"),
     "namespace": (lambda: f'<r xmlns="{"a" * 2000}"/>', "namespace"),
@@ -99,6 +100,11 @@ def test_a_cell_that_would_take_too_much_memory_is_refused():
         translate_file("a.xlsx", source, shouting)
 
 
+def test_a_long_value_outside_any_paragraph_is_refused():
+    with pytest.raises(TooLargeError, match="4 MiB"):
+        translate_file("a.xlsx", with_cells(f"<row><c><v>{('1' * 2**20 + '<!---->') * 5}</v></c></row>"), shouting)
+
+
 def with_repeated_formatting(tabs):
     return f'<w:r><w:rPr><w:rStyle w:val="{"a" * 100_000}"/></w:rPr><w:t>The end</w:t>{"<w:tab/>" * tabs}</w:r>'
 
@@ -108,8 +114,8 @@ def test_formatting_that_each_piece_of_a_run_would_repeat_cannot_fill_the_memory
     output = members(translate_file("a.docx", source, shouting, warnings=(warnings := [])))["word/document.xml"]
     assert len(output) < 200_000 and "THÉ START".encode() in output
     assert [(one.place, "repeated" in one.message) for one in warnings] == [("document, paragraph 1", True)]
-    with pytest.raises(TooLargeError, match=r"^a\.docx: .*128 MiB"):
-        translate_file("a.docx", word_file(*[with_repeated_formatting(100)] * 14), shouting)
+    with pytest.raises(TooLargeError, match=r"^a\.docx: .*96 MiB"):
+        translate_file("a.docx", word_file(*[with_repeated_formatting(15)] * 70), shouting)
 
 
 def test_deep_nesting_is_refused():

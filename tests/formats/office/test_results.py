@@ -258,6 +258,17 @@ def test_stored_results_follow_their_cells_wherever_those_stand():
     assert next(second.values) == ("Strand", "Doctor", "School", "Art", "Notiz")
 
 
+def test_numbers_are_passed_over_without_losing_count_of_cells_or_any_text():
+    number = '<c r="A1"><v>1</v></c>'
+    unnamed = '<c t="inlineStr"><is><t>{}</t></is></c>'.format
+    rows = f'<row r="1">{number}{unnamed("Beach")}</row><row r="3"><c r="A3"><v>1</v></c></row>'
+    rows += f"<row>{unnamed('Doctor')}{unnamed('School')}<c><f>LEN(B1)+LEN(A4)</f></c></row>"
+    quoted = f"<row>{text_cell('A1', f'<![CDATA[Title {number * 2}]]>')}</row>"
+    first, second = loaded(translate_file("a.xlsx", with_cells(rows, quoted), MODEL))
+    assert [first[name].value for name in ("B1", "A4", "B4")] == ["Beach", "Doctor", "Schule"]
+    assert second["A1"].value == f"Titel {number * 2}"
+
+
 def test_words_that_a_formula_shows_get_a_warning_with_its_cell():
     translate_file("a.xlsx", saved(book_with("1", 'IF(B2,"Yes","No")')), MODEL, warnings=(warnings := []))
     assert [(one.place, one.message) for one in warnings] == [

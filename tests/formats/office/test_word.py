@@ -165,7 +165,8 @@ def test_other_prefixes_and_encodings():
 @pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16"])
 @pytest.mark.parametrize("size", [63, 64, 65])
 def test_a_part_may_be_read_and_written_in_chunks_that_end_anywhere(encoding, size, monkeypatch):
-    files = members(word_file(run("The café 😀 “出” " * 9) + run("end 😀", BOLD), run("😀" * 99), run("The end")))
+    original = word_file(run("The café 😀 “出” " * 9) + run("end 😀", BOLD), run("😀" * 99), run("The end"))
+    files = members(original)
     del files["word/styles.xml"], files["word/stylesWithEffects.xml"]  # long, and slow in such chunks
     files["word/document.xml"] = files["word/document.xml"].decode().replace("UTF-8", encoding).encode(encoding)
     expected = translate_file("a.docx", source := zipped(files), shouting)
@@ -173,6 +174,7 @@ def test_a_part_may_be_read_and_written_in_chunks_that_end_anywhere(encoding, si
     monkeypatch.setattr(xml_tree, "_CHUNK_CHARACTERS", size)
     monkeypatch.setattr(writer, "_SLICE_CHARACTERS", size)
     assert translate_file("a.docx", source, shouting) == expected
+    assert len(open_file("a.docx", source).text) == sum(len(one.text) for one in opened(original).paragraphs)
     assert "THÉ ÉND" in members(expected)["word/document.xml"].decode()
 
 

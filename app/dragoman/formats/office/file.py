@@ -1,8 +1,8 @@
 """The `File` for Word, PowerPoint and Excel packages."""
 
-import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 import regex
 
@@ -11,17 +11,17 @@ from dragoman.formats.common.file import File, Format
 from dragoman.formats.common.slots import Part, Slot, notice
 from dragoman.formats.office import drawing, slides, word, workbook
 from dragoman.formats.office.package import Package
+from dragoman.formats.xml import limits
 from dragoman.languages import with_region
 from dragoman.results import WarningCode
 
 _READERS = {".docx": word, ".pptx": slides, ".xlsx": workbook}
 _WORDS = regex.compile(
-    rb"(?s)<(?:\w{1,20}+:)?(?:t|text)(?:\s[^<>]*+)?>((?:[^<]++|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))*+)"
+    r"(?s)<(?:\w{1,20}+:)?(?:t|text)(?:\s[^<>]*+)?>((?:[^<]++|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))*+)"
 )
 # These costs let few of the largest files in at once. 64 MiB of XML take half of the default queue.
 _XML_BYTES_PER_COST, _PACKED_BYTES_PER_COST = 64, 128
-_MAX_WRITTEN_MIB = 128
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # in UTF-8
+_MAX_WRITTEN_MIB = 96
 _EMBEDDED = WarningCode.UNTRANSLATED.warning("an embedded document or object was left as it is")
 
 
@@ -38,15 +38,15 @@ class OfficeFile(File):
                 raise InputError(f"it is in fact a {found.extensions[0]} file; rename it")
             super().__init__(name, found)
             self._reader = _READERS[found.extensions[0]]
-            words, xml_bytes = io.BytesIO(), 0
-            for part in package.parts_of_type(*self._reader.PART_TYPES, *drawing.PART_TYPES):
-                xml = package.utf8(part)
-                xml_bytes += len(xml)
+            text, parts = "", package.parts_of_type(*self._reader.PART_TYPES, *drawing.PART_TYPES)
+            package.check_limits(parts)
+            for part in parts:
                 # Every presentation has some thousand characters of prompts, which aren't translated.
                 if not package.types[part].endswith(slides.MASTERS):
-                    words.writelines(_countable(found[1]) for found in _WORDS.finditer(xml, concurrent=True))
-            self.text = words.getvalue().decode("latin-1")
-            self.extra_cost = xml_bytes // _XML_BYTES_PER_COST + len(content) // _PACKED_BYTES_PER_COST
+                    for words in _words(package.text_chunks(part)):
+                        text += words  # the string grows in place, whereas joining would need it in memory twice
+            self.text = text
+            self.extra_cost = package.bytes_read // _XML_BYTES_PER_COST + len(content) // _PACKED_BYTES_PER_COST
 
     def parts(self, target: str) -> Iterator[Part]:
         written = 0
@@ -77,6 +77,20 @@ class OfficeFile(File):
         return self._package.repack(changed)
 
 
-def _countable(words: bytes) -> bytes:
-    """Keep one byte of each character. The words are only counted, and an emoji would give all of them four bytes."""
-    return words.translate(None, _CONTINUATION_BYTES)
+def _words(chunks: Iterable[str]) -> Iterator[str]:
+    """Yield a part's words, in Latin-1. They are only counted, and one emoji would give each character four bytes."""
+    xml, unfinished = "", 0
+    for chunk in chain(chunks, [None]):
+        xml += chunk or ""
+        if chunk is not None and len(xml) < 2 * unfinished:  # or a long text would be searched again for each chunk
+            continue
+        words, rest = [], xml.rfind("<")
+        for found in _WORDS.finditer(xml, concurrent=True):
+            if chunk is not None and found.end() + len("<![CDATA[") > len(xml):  # it may go on in the next chunk
+                rest = found.start()
+                break
+            words.append(found[1])
+        yield "".join(words).encode("latin-1", "replace").decode("latin-1")
+        xml = xml[rest:] if rest >= 0 else ""
+        unfinished = len(xml)
+        limits.check_unit(xml)

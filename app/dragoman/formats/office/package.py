@@ -54,7 +54,7 @@ class Package:
             raise InputError("it is damaged: it holds two files of one name")
         if _TYPES not in self._members:
             raise InputError("it is a zip archive, but no Word, PowerPoint or Excel file, and that is not supported")
-        self._bytes_read = self._elements_in_all = 0
+        self.bytes_read = self._elements_in_all = 0
         self._elements_read: dict[str, int] = {}
         self.types = self._content_types()  # each part's content type
 
@@ -99,18 +99,17 @@ class Package:
                 f"{start}:{start + len(text)}:{name}", text, chain.from_iterable(map(slots, repeat(text), found))
             )
 
-    def utf8(self, name: str) -> bytes:
-        """Return a part's text as UTF-8, which can take much less memory than a string."""
-        content = io.BytesIO()
-        content.writelines(chunk.encode() for chunk in self.text_chunks(name))
-        return content.getvalue()
+    def check_limits(self, names: Iterable[str]) -> None:
+        """Count some parts against the limits, which is much quicker than parsing them."""
+        for name in names:
+            deque(self.text_chunks(name), maxlen=0)
 
     def text_chunks(self, name: str) -> Iterator[str]:
         """Yield a part's text, and count it against the limits that all the parts that are read share."""
         if name not in self._elements_read:
             self._elements_read[name] = 0
-            self._bytes_read += self._members[name].file_size
-        if self._bytes_read > _MAX_XML_MIB * 2**20:
+            self.bytes_read += self._members[name].file_size
+        if self.bytes_read > _MAX_XML_MIB * 2**20:
             raise TooLargeError(f"its text and formatting unpack to more than {_MAX_XML_MIB} MiB; split it")
         with _damage_reported():
             content = _chunks(self._archive.open(name))

@@ -14,16 +14,18 @@ from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from dragoman.errors import TooLargeError
 from dragoman.formats.common.slots import Slot, UnwritableError
 from dragoman.formats.office.reader import TAG
 from dragoman.formats.xml import tree as xml_tree
-from dragoman.formats.xml.limits import MAX_UNIT_CHARACTERS
 from dragoman.formats.xml.tree import Element
 from dragoman.results import TranslationWarning
 from dragoman.text.document import Span
 from dragoman.text.scripts import LETTER
 
 Raw = Sequence[str | Span]  # XML: written out, or a span of the source
+_MAX_TAGS = 20_000  # in a paragraph, where each takes a kilobyte until it is written
+_MAX_GROWTH = 2 * 2**20  # of a paragraph's XML, in characters
 _NEXT_PARAGRAPH = "<b0/>"
 _REFERENCE = re.compile(r"[\d*†‡][\d,–*†‡-]{0,20}")
 _WORD_END = re.compile(r"[^\W\d]{3}[.,;:!?)”]*$")  # but not the m of m²
@@ -131,7 +133,7 @@ class _Encoder:
         self._starts = [paragraph.span[0] for paragraph in paragraphs]
         self._tagged: list[Fixed | Group] = [Fixed("b", ())]  # by the number of their tags
         self._translations: list[str] = []
-        self._written = 0
+        self._room = 0  # how many more characters may be written
         self.texts = [self._encode(paragraph.nodes) for paragraph in paragraphs]
 
     def _encode(self, nodes: Sequence[Node]) -> str:
@@ -141,6 +143,8 @@ class _Encoder:
                 chunks.append(html.escape(node.text, quote=False))
                 continue
             number = len(self._tagged)
+            if number > _MAX_TAGS:
+                raise TooLargeError(f"one paragraph has more than {_MAX_TAGS:,} breaks, objects and changes of format")
             self._tagged.append(node)
             if isinstance(node, Fixed):
                 chunks.append(f"<{node.kind}{number}/>")
@@ -151,13 +155,14 @@ class _Encoder:
     def write(self, span: Span, translation: str) -> str:
         if _tags(translation) != _tags(_NEXT_PARAGRAPH.join(self.texts)):
             raise UnwritableError("its formatting could not be put back")
-        self._translations, self._written = translation.split(_NEXT_PARAGRAPH), 0
+        self._translations = translation.split(_NEXT_PARAGRAPH)
+        self._room = span[1] - span[0] + len(translation) + _MAX_GROWTH
         return self._copy([span])
 
     def _counted(self, xml: str) -> str:
         """Count what is written. Each piece of a run repeats the run's properties, so it can far outgrow the source."""
-        self._written += len(xml)
-        if self._written > 2 * MAX_UNIT_CHARACTERS:
+        self._room -= len(xml)
+        if self._room < 0:
             raise UnwritableError("its formatting would be repeated too often")
         return xml
 

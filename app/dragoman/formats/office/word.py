@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 
 from dragoman.formats.common.slots import Part, Slot, edit, notice
@@ -59,7 +60,7 @@ _LEFT_ALONE = {
 
 def parts(package: Package, language: str) -> Iterator[Part]:
     stories = package.parts_of_type(*_STORIES)
-    ids = RevisionIds(lambda: map(package.utf8, stories))
+    ids = RevisionIds(lambda: chain.from_iterable(map(package.text_chunks, stories)))
     for name in stories:
         story = PurePosixPath(name).stem
         yield left_alone(package.text_chunks(name), story, _LEFT_ALONE)
@@ -176,8 +177,9 @@ class _Reader:
     def _run(self, run: Element) -> Iterator[Node]:
         start, content = self._content(run)
         style = self._style(run.child("w:rPr"))
+        opener, closer = (run.start, start), (run.content_end, run.end)
         for child in content:
-            raw = [(run.start, start), child.span, (run.content_end, run.end)]  # a run of its own
+            raw = (opener, child.span, closer)  # a run of its own
             if child.name == "w:t" or child.name in _CHARACTERS:
                 if text := _CHARACTERS.get(child.name, child.text):
                     yield Text(text, style, raw)

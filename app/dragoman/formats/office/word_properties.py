@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from itertools import count
 
+from dragoman.fibers import paced
 from dragoman.formats.office.direction import is_right_to_left, new_direction
 from dragoman.formats.office.paragraph import Style
 from dragoman.formats.xml.tree import Element, with_attribute
@@ -14,7 +15,7 @@ _UNSEEN = re.compile(
     r"<\w+:(?:lang|noProof|webHidden)\b[^<>]*+>|<\w+:rFonts \w+:hint=\"\w+\" ?/>|(?<=\s)\w++:id=\"\d++\""
 )
 _FORMAT_CHANGE_ID = re.compile(r"""(<\w++:rPrChange\s[^<>]{0,1000}?(?<!\w)\w++:id=["'])(\d++)""")
-_ID = re.compile(rb""":id=["'](\d{1,9})["']""")
+_ID = re.compile(r""":id=["'](\d{1,9})["']""")
 # The schema fixes the order of properties. These must follow w:lang, w:rtl and w:bidi.
 _AFTER_LANGUAGE = ("w:eastAsianLayout", "w:specVanish", "w:oMath", "w:rPrChange")
 _AFTER_RTL = ("w:cs", "w:em", "w:lang", *_AFTER_LANGUAGE)
@@ -90,8 +91,8 @@ def _with_twins(properties: _Properties, prefix: str) -> _Properties:
 class RevisionIds:
     """Gives a tracked change of formatting a new id for each further run that its run has become."""
 
-    def __init__(self, stories: Callable[[], Iterable[bytes]]) -> None:
-        self._stories = stories
+    def __init__(self, chunks: Callable[[], Iterable[str]]) -> None:
+        self._chunks = chunks  # gives the text of all the stories
 
     def made_unique(self, paragraph: str) -> str:
         seen = set[str]()
@@ -105,4 +106,8 @@ class RevisionIds:
 
     @cached_property
     def _unused(self) -> "count[int]":
-        return count(1 + max((int(found[1]) for story in self._stories() for found in _ID.finditer(story)), default=0))
+        highest, text = 0, ""
+        for chunk in paced(self._chunks()):
+            text = text[-20:] + chunk  # an id may begin in the last chunk
+            highest = max([highest, *map(int, _ID.findall(text))])
+        return count(highest + 1)

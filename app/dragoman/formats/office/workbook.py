@@ -80,7 +80,8 @@ class _Cells:
     def shared_string(self, numbers: Iterator[int], source: str, element: Element) -> Iterator[Slot]:
         number = next(numbers)
         place = self._survey.first_cells.get(number, f"shared string {number}")
-        return self._slots(source, cell_text.string_paragraph(source, element), place)
+        if element.children:
+            yield from self._slots(source, cell_text.string_paragraph(source, element), place)
 
     def cell(self, source: str, cell: Element, place: str) -> Iterator[Slot]:
         if string := cell.child("s:is"):

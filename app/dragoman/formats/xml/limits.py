@@ -1,10 +1,12 @@
 """Limits on XML, since a few bytes of it can stand for much memory and time. All are well above real documents."""
 
+import sys
+
 from dragoman.errors import TooLargeError
 
 MAX_DEPTH = 128
 # A unit is an element that is held whole while the rest of its document streams past, such as a paragraph.
-MAX_UNIT_NODES, MAX_UNIT_CHARACTERS = 200_000, 8 * 2**20
+MAX_UNIT_NODES, MAX_UNIT_BYTES = 200_000, 4 * 2**20
 _MAX_ELEMENTS, _MAX_ATTRIBUTES = 2_000_000, 4_000_000  # in a document that is held whole
 _MAX_NAMES = 10_000
 _MAX_NAMESPACE_CHARACTERS = 1000
@@ -31,8 +33,14 @@ def check_namespace(prefix: str | None, namespace: str | None) -> None:
         raise TooLargeError(f"its XML has a namespace of more than {_MAX_NAMESPACE_CHARACTERS:,} characters")
 
 
+def check_unit(*texts: str) -> None:
+    """Check the memory that a unit's text takes, which is four bytes for each character if one of them is an emoji."""
+    if sum(map(sys.getsizeof, texts)) > MAX_UNIT_BYTES:
+        raise unit_too_large()
+
+
 def unit_too_large() -> TooLargeError:
     return TooLargeError(
         f"one paragraph, cell or tag has more than {MAX_UNIT_NODES:,} elements and attributes, "
-        f"or {MAX_UNIT_CHARACTERS // 2**20} MiB of XML"
+        f"or takes more than {MAX_UNIT_BYTES // 2**20} MiB"
     )

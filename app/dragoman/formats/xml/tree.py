@@ -99,8 +99,12 @@ class Parser:
             if cut:
                 self._forget(cut)
                 start += cut
-            if len(self._source) > limits.MAX_UNIT_CHARACTERS:
-                raise limits.unit_too_large()
+            limits.check_unit(self._source)
+            limits.check_unit(*self._texts)
+
+    def shown(self, chunk: str) -> str:
+        """Return a chunk as it is to be parsed. What is of no interest may be blanked, with a space for each byte."""
+        return chunk
 
     def wants(self, name: str, attributes: dict[str, str]) -> bool:
         """Tell whether to keep an element. This is asked of each one that isn't inside a kept one."""
@@ -124,7 +128,7 @@ class Parser:
                     continue
                 if is_streamed:
                     self._source += waiting
-                parser.Parse(waiting.encode(), chunk is None)
+                parser.Parse(self.shown(waiting).encode(), chunk is None)
                 self._fed, waiting = self._fed + len(waiting), ""
                 limits.check_progress(len(parser.intern), self._source[self._place() : self._fed])
                 finished, self._finished = self._finished, []

@@ -1,4 +1,4 @@
-"""Reading a sheet's cells, quickly and without keeping its XML, since most of a large sheet is numbers."""
+"""Reading a sheet's texts and formulae, without keeping its XML."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,14 @@ from dragoman.formats.xml.tree import Parser
 
 _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]{1,7})")
 _NUMBER = re.compile(r"\s*+[0-9]{1,9}\s*+")
+# Most of a large sheet is numbers, and matching them is many times as quick as parsing them. What follows them must
+# say where it is, since they won't be counted.
+_NUMBER_CELL = r'<c r="[A-Z]++[0-9]++"(?: s="[0-9]++")?(?: t="n")?(?:/>|><v>[-+.0-9Ee]*+</v></c>)'
+_NUMBERS = re.compile(
+    rf'(?:<row r="[0-9]++"(?: [\w:]++="[0-9:.a-z ]*+")*+>(?:{_NUMBER_CELL})*+</row>(?=<row r="))++'
+    rf'|(?:{_NUMBER_CELL}(?=<c r="|</row>))++',
+    re.ASCII,
+)
 _STEPS_FOR_A_FORMULA = 2 * STEPS_TO_STORE
 _MANY_FORMULAE = 10_000  # after so many, copies of a formula are traced together wherever they stand
 
@@ -36,6 +44,12 @@ class CellParser(Parser):
         super().__init__(names, LABELS)
         self._row = 0
         self._name_of_cell, self._cells_since = "", 0
+        self._last_characters, self._has_character_data = "", False
+
+    def shown(self, chunk: str) -> str:
+        self._has_character_data |= "<![" in self._last_characters + chunk  # in which a cell's XML would be text
+        self._last_characters = chunk[-2:]
+        return chunk if self._has_character_data else _NUMBERS.sub(lambda found: " " * len(found[0]), chunk)
 
     def wants(self, name: str, attributes: dict[str, str]) -> bool:
         if name == "s:c":
