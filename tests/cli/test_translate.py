@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from dragoman.cli import main
+from dragoman.localisation.writing import is_as_stamped
 
 
 @pytest.fixture
@@ -168,3 +169,22 @@ def test_an_unknown_extension_is_refused_until_a_format_is_named(flags, tmp_path
     assert not output and all(words in errors for words in (".txt, .md", ".docx", "--format"))
     assert main(["translate", str(source), *flags, "--format", "text"]) == 0
     assert capsys.readouterr().out == "Hallo Welt!"
+
+
+def test_a_lone_output_is_overwritten_only_while_it_is_ours(flags, tmp_path, capsys):
+    source, output = tmp_path / "in.txt", tmp_path / "out.txt"
+    command = ["translate", str(source), *flags, "--output", str(output)]
+    source.write_text("Hello world!")
+    output.write_text("Hallo Welt!")
+    assert main(command) == 0
+    if not is_as_stamped(output, b"Hallo Welt!"):
+        pytest.skip("this file system has no extended attributes")
+    source.write_text("Good question.")
+    assert main(command) == 0 and output.read_text() == "Gute Frage."
+    for save in (lambda: None, output.unlink):  # editors write in place, or make a new file
+        save()
+        output.write_text("Sehr gute Frage.")
+        assert main(command) == 1 and output.read_text() == "Sehr gute Frage."
+        assert "--force" in capsys.readouterr().err
+    assert main([*command, "--force"]) == 0 and output.read_text() == "Gute Frage."
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.txt", "out.txt"]

@@ -2,9 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import polib
@@ -89,12 +92,13 @@ def test_a_bad_file_is_named_and_stops_no_other(translate):
     assert "error: locales/en/a.json: line 1" in summary and "does not translate en to ja" in summary
     assert "locales/de/z.md: warning: line 3: untranslated" in summary
     assert sorted(path.name for path in GERMAN.parent.iterdir()) == ["app.json", "z.md"]
-    assert not LOCK.exists() and not Path("locales/ja").exists()
+    assert list(load(LOCK)["outputs"]) == ["de/app.json", "de/z.md"] and not Path("locales/ja").exists()
 
 
 def test_corrections_stay_and_only_what_changed_is_translated(translate):
     translate("--update")
     save(GERMAN, {"hello": "Moin!", "menu": {"house": "Die Hütte ist lütt.", "size": 2}, "thanks": "Vielen Dank."})
+    translate("--update", models="absent")
     save(SOURCE, {"new": "Good question.", "hello": "Hello world!", "menu": {"house": "The house is big.", "size": 1}})
     summary = translate("--update")
     assert load() == {"new": "Gute Frage.", "hello": "Moin!", "menu": {"house": "Das Haus ist groß.", "size": 2}}
@@ -236,7 +240,7 @@ PEOPLES_WORK = {
         "a.yml",
         "en:\n  a: &a Gate\n  b: *a\n  c:\n  d: Door\n  e: Hello world!\n",
         "de:\n  a: &x Tor\n  b: Pforte\n  c: Nichts\n  d: *x\n",
-        ['b: "Pforte"', "c: Nichts", "d: Tor"],
+        ["de:\n  a: &x Tor\n  b: Pforte\n  c: Nichts\n  d: *x\n"],
     ),
     "attributes and namespaces": (
         "a.xml",
@@ -312,3 +316,40 @@ def test_the_language_is_detected_from_the_whole_file_and_not_from_what_is_new(t
     save(SOURCE, messages | {"dish": "Paella de mariscos con arroz y verduras"})
     assert "1 translated, 9 kept" in translate("--update", "--source=auto")
     assert "Bericht" in load()["line 0"]
+
+
+def test_one_file_of_a_project_is_not_overwritten_by_itself_either(translate):
+    translate("--update")
+    save(GERMAN, load() | {"hello": "Moin!"})
+    assert "--force" in translate(path=str(SOURCE), output=GERMAN, models="absent", status=1)
+    translate("--force", path=str(SOURCE), output=GERMAN)
+    assert load()["hello"] == "Hallo Welt!" and "1 written" in translate()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGHUP, None], ids=["kill -9", "SIGHUP", "two runs at once"])
+def test_every_output_has_its_record_however_runs_end(translate, zoo, ending):
+    """A run is held up by reading a pipe, once it has written its first outputs."""
+    SOURCE.unlink()
+    sources = [Path(f"locales/en/{number:02}.json") for number in range(40)]
+    for source in sources:
+        save(source, ["It costs 10 euros."])
+    os.mkfifo("locales/en/z.txt")
+    models = zoo.bundle("t5-small", "int8")
+    flags = ["--source=en", "--target=de", "--output=locales/{target}", "--update", f"--models={models}"]
+    command = [sys.executable, "-m", "dragoman", "translate", "locales/en", *flags]
+    with (
+        subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process,
+        Path("locales/en/z.txt").open("w"),
+    ):
+        Path("locales/en/z.txt").unlink()
+        assert Path("locales/de/00.json").exists()
+        if ending:
+            process.send_signal(ending)
+            process.wait()
+        else:
+            translate("--update", target="fr")
+    for source in sources:
+        save(source, ["It costs 99 euros."])
+    translate("--update", target="de,fr")
+    assert all("99" in load(f"locales/{target}/{source.name}")[0] for source in sources for target in ("de", "fr"))
+    assert not list(Path("locales").glob("*.journal"))

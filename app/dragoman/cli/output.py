@@ -7,28 +7,54 @@ from pathlib import Path
 from typing import TextIO
 
 from dragoman.errors import InputError
-from dragoman.localisation.writing import check_writable, write_errors_named, write_file
+from dragoman.localisation.overwriting import OverwriteGuard
+from dragoman.localisation.writing import (
+    check_unchanged,
+    check_writable,
+    read_output,
+    stamp,
+    write_errors_named,
+    write_file,
+)
 
 STANDARD_INPUT = "-"
 
 
-def check_output(output: Path, input_name: str) -> None:
+class Output:
+    """Where one translation goes. Making it checks that the translation can go there."""
+
+    def __init__(self, path: Path | None, input_name: str, *, force: bool) -> None:
+        if path:
+            _check_place(path, input_name)
+        # /dev/stdout may lead to a log, which must not be replaced.
+        self._path, self._force = path if path and not _is_open_as(path, sys.stdout) else None, force
+        if self._path:
+            check_writable(self._path)
+            self._existing = read_output(self._path)
+            self._guard = OverwriteGuard(self._path, self._existing, None, force=force)
+
+    def write(self, content: bytes) -> None:
+        if not (path := self._path):
+            with write_errors_named("standard output"):
+                _write_to_stdout(content.removeprefix(codecs.BOM_UTF8))  # a BOM belongs in files
+            return
+
+        def last_step(scratch: Path) -> None:
+            stamp(scratch, content)
+            if not self._force:
+                check_unchanged(path, self._existing)
+
+        self._guard.check(content)
+        write_file(path, content, last_step=last_step)
+
+
+def _check_place(output: Path, input_name: str) -> None:
     if not output.parent.is_dir():
         raise InputError(f"{output.parent} is not a folder; make it, or name another --output")
     if output.is_file():
         is_input = _is_open_as(output, sys.stdin) if input_name == STANDARD_INPUT else output.samefile(input_name)
         if is_input:
             raise InputError("--output is the input file; name another")
-    if not _is_open_as(output, sys.stdout):
-        check_writable(output)
-
-
-def write_output(output: Path | None, content: bytes) -> None:
-    if output and not _is_open_as(output, sys.stdout):  # /dev/stdout may lead to a log, which must not be replaced
-        write_file(output, content)
-    else:
-        with write_errors_named("standard output"):
-            _write_to_stdout(content.removeprefix(codecs.BOM_UTF8))  # a BOM belongs in files
 
 
 def _write_to_stdout(content: bytes) -> None:

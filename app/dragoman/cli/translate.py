@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from dragoman.cli.flags import add_settings, read_settings
-from dragoman.cli.output import STANDARD_INPUT, check_output, write_output
+from dragoman.cli.output import STANDARD_INPUT, Output
 from dragoman.cli.progress import Progress
 from dragoman.errors import DragomanError, InputError
 from dragoman.formats.catalogues.file import CatalogueFile
@@ -17,6 +17,7 @@ from dragoman.languages import canonical
 from dragoman.localisation.assignments import TARGET, Target, read_targets
 from dragoman.localisation.changes import without_update
 from dragoman.localisation.lazy_service import LazyService
+from dragoman.localisation.ledger import is_recorded
 from dragoman.localisation.run import Project, ProjectRun
 from dragoman.localisation.summary import Summary, fuzzy_note
 from dragoman.service.requests import FileOptions, validate
@@ -30,6 +31,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     add("--target", action="append", default=[], help="the language of the output; repeatable, or with commas")
     add("--output", type=Path, metavar="PATH", help="where to write, in place of standard output; it may hold {target}")
     add("--update", action="store_true", help="translate only what is new or changed, and keep the rest of the output")
+    add("--force", action="store_true", help="overwrite outputs that people have edited")
     add("--keep", action="append", default=[], metavar="PATTERN", help="copy the values of these keys; repeatable")
     add("--glossary", type=Path, metavar="FILE", help="CSV or TSV: source term, then target term; it may hold {target}")
     add("--beam-size", metavar="N", help="1, the default, is greedy")
@@ -48,18 +50,19 @@ def _run(arguments: argparse.Namespace) -> None:
         raise InputError(f"with several targets, --output must hold {TARGET}, as in 'locales/{TARGET}'")
     if is_project and (is_stream or not arguments.output):
         raise InputError(f"a folder, {TARGET} and --update each need a PATH to read and an --output to write")
-    if not is_project and arguments.output:
-        check_output(arguments.output, arguments.file)
+    if not is_project and not is_stream and arguments.output:
+        is_project = is_recorded(arguments.output)  # its record must be kept true
+    output = None if is_project else Output(arguments.output, arguments.file, force=arguments.force)
     if not is_stream:
         Path(arguments.file).stat()  # so that a mistyped path is one error, and not one for each target
     settings = read_settings(arguments)
     with closing(Progress()) as progress, LazyService(settings, progress) as service:
         targets = targets or read_targets([service.target_of(common)])
         options = {target: _options_for(target, common, arguments.glossary) for target in targets}
-        if is_project:
-            _translate_project(arguments, options, service, progress)
+        if output:
+            output.write(_translate_one(arguments, options[targets[0]], service, progress))
         else:
-            _translate_one(arguments, options[targets[0]], service, progress)
+            _translate_project(arguments, options, service, progress)
 
 
 def _options_for(target: Target, common: FileOptions, glossary: Path | None) -> FileOptions:
@@ -80,13 +83,20 @@ def _options_for(target: Target, common: FileOptions, glossary: Path | None) -> 
 def _translate_project(
     arguments: argparse.Namespace, options: dict[Target, FileOptions], service: LazyService, progress: Progress
 ) -> None:
-    project = Project(Path(arguments.file), arguments.output, options, arguments.update, arguments.keep)
+    project = Project(
+        Path(arguments.file), arguments.output, options, arguments.update, arguments.keep, arguments.force
+    )
     summary = Summary()
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock file is still saved
+    # These end the run as Ctrl-C does, so that the summary still shows any text that was replaced. nohup is obeyed.
+    ending = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
+    previous = {
+        one: signal.signal(one, signal.default_int_handler) for one in ending if signal.getsignal(one) != signal.SIG_IGN
+    }
     try:
         ProjectRun(project, service, summary).run()
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for one, handler in previous.items():
+            signal.signal(one, handler)
         progress.close()
         for line in summary.lines():
             print(line, file=sys.stderr)
@@ -96,7 +106,7 @@ def _translate_project(
 
 def _translate_one(
     arguments: argparse.Namespace, options: FileOptions, service: LazyService, progress: Progress
-) -> None:
+) -> bytes:
     is_stream = arguments.file == STANDARD_INPUT
     name, source = (
         ("the input", sys.stdin.buffer.read()) if is_stream else (arguments.file, Path(arguments.file).read_bytes())
@@ -111,7 +121,7 @@ def _translate_one(
     progress.close()
     for note in [*map(str, warnings), *notes]:
         _warn(note)
-    write_output(arguments.output, content)
+    return content
 
 
 def _warn(text: str) -> None:

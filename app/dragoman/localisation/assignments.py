@@ -1,8 +1,6 @@
-"""Working out which files a run translates, into which targets, and where each output goes."""
+"""A run's targets, and where each output goes."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,25 +37,6 @@ def read_targets(flags: list[str]) -> list[Target]:
             raise InputError(f"target {spelling!r} is not a language code")
         targets.append(Target(spelling, code))
     return targets
-
-
-def files_in(folder: Path, is_passed_over: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yield the files under a folder in order, except hidden ones and those in folders that are passed over."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        visible = (name for name in sorted(folders) if not name.startswith("."))
-        folders[:] = [name for name in visible if not is_passed_over(Path(parent, name))]
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-
-
-def is_output_folder(folder: Path, output: Path) -> bool:
-    """Tell whether the pattern `output` names this folder for some language, as docs/{target} names docs/de."""
-    pattern = re.escape(str(output.resolve())).replace(re.escape(TARGET), r"([a-z]{2}(?:[-_]\w{2,4})?)")
-    found = re.fullmatch(pattern, str(folder.resolve()))
-    return bool(found and found.groups() and canonical(found[1]))
 
 
 def output_in(output_folder: Path, source: Path, source_folder: Path) -> Path:

@@ -1,42 +1,53 @@
 """Making the lock file's record of an output, once it has been written or found to be up to date."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from dragoman.formats.catalogues.catalogue import Entry
-from dragoman.formats.catalogues.file import CatalogueFile
+from dragoman.formats.catalogues.file import CatalogueFile, CatalogueFormat
+from dragoman.formats.registry import format_of
 from dragoman.localisation.changes import Change
 from dragoman.localisation.lock_file import BY_A_PERSON, Origin, Record, digest, short_key
 from dragoman.results import FileWarning, WarningCode
 
+# These stand for the source in a catalogue's own Origin, and say what its digest vouches for: that all of the file is
+# the model's, or only its values. A bilingual file may then still hold people's notes and obsolete entries.
+_ALL, _VALUES = "all", "*"
+
+
+def is_untouched(output: Path, record: Record, content: bytes) -> bool | None:
+    """Tell whether an output holds nothing of people's, or return None if its record can't say."""
+    origin, file_format = Origin.parse(record.file), format_of(output.name)
+    if not origin or origin.made != digest(content):
+        return False
+    is_bilingual = isinstance(file_format, CatalogueFormat) and file_format.catalogue.is_bilingual
+    return None if origin.source == _VALUES and is_bilingual else True
+
 
 def of_whole_file(source_name: str, source: bytes, output: bytes, change: Change, old: Record | None) -> Record:
     if old and not change.file:
-        return old
+        return old.model_copy(update={"source": source_name})
     return Record(source=source_name, file=str(Origin(digest(source), digest(output) if change.file else BY_A_PERSON)))
 
 
 def of_values(
-    source_name: str,
-    output: CatalogueFile,
-    content: bytes,
-    change: Change,
-    warnings: Sequence[FileWarning],
-    old: Record | None,
+    source_name: str, output: CatalogueFile, change: Change, warnings: Sequence[FileWarning], file_origin: str
 ) -> Record:
-    """Record a catalogue. `content` is the bytes of `output`, whose digest is kept only while all is the model's."""
     entries = output.catalogue.entries(output.text)
     warned = {warning.key for warning in warnings if warning.code == WarningCode.UNTRANSLATED}
-    values, is_all_ours = {}, bool(change.file)
+    values = {}
     for key, source in change.sources.items():
         entry = entries.get(key, Entry("", ""))
-        is_undone = entry.lacks_forms or not entry.translation or digest(entry.translation) == source
-        origin = change.carried.get(key, Origin(source, digest(entry.translation)))
-        if key in warned and is_undone:
-            origin = Origin(source, digest(entry.translation), has_failed=True)
+        value = digest(entry.translation)
+        origin = change.carried.get(key, Origin(source, value))
+        if origin.last != value:  # the model has filled in some plural forms
+            origin = origin._replace(seen=value) if origin.seen else origin._replace(made=value)
+        if key in warned and (entry.lacks_forms or not entry.translation or value == source):
+            origin = Origin(source, value, has_failed=True)
         values[short_key(key)] = str(origin)
-        is_all_ours = is_all_ours and origin.made == digest(entry.translation)
-    if old and not change.file and values == old.values:
-        return old
-    return Record(
-        source=source_name, file=str(Origin("*", digest(content) if is_all_ours else BY_A_PERSON)), values=values
-    )
+    return Record(source=source_name, file=file_origin, values=values)
+
+
+def catalogue_origin(content: bytes | None) -> str:
+    """Spell the Origin of a whole catalogue, given its content if all of that is the model's."""
+    return str(Origin(_ALL, BY_A_PERSON if content is None else digest(content)))

@@ -1,6 +1,7 @@
 """One run over a project's files and targets. The files share one service, so their sentences share its batches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,18 +10,31 @@ from dragoman.errors import InputError, OutputError, os_problem
 from dragoman.fibers import overlap
 from dragoman.formats.catalogues.file import CatalogueFile
 from dragoman.formats.common.file import File
-from dragoman.formats.registry import format_of, open_file
-from dragoman.localisation import changes, records
-from dragoman.localisation.assignments import Assignment, Target, files_in, is_output_folder, output_in, shared_folder
+from dragoman.formats.registry import open_file
+from dragoman.localisation import changes, orphans, records
+from dragoman.localisation.assignments import Assignment, Target, output_in, shared_folder
 from dragoman.localisation.changes import Change
 from dragoman.localisation.lazy_service import LazyService
-from dragoman.localisation.lock_file import LockFile, LockFiles, Origin, Record, digest
+from dragoman.localisation.ledger import Ledgers, State
+from dragoman.localisation.lock_file import digest
+from dragoman.localisation.merging import Merge
+from dragoman.localisation.orphans import Orphans
+from dragoman.localisation.overwriting import OverwriteGuard
+from dragoman.localisation.sources import SourceFinder
 from dragoman.localisation.summary import Summary
-from dragoman.localisation.writing import check_writable, write_file
+from dragoman.localisation.writing import (
+    ChangedMeanwhileError,
+    check_writable,
+    is_as_stamped,
+    is_special,
+    read_output,
+    write_file,
+)
 from dragoman.results import FileWarning
 from dragoman.service.requests import FileOptions
 
 _FILES_AT_ONCE = 16  # so that many small ones fill a batch
+_RETRIES = 3  # for an output that changes while it is being translated
 
 
 @dataclass(frozen=True)
@@ -30,27 +44,29 @@ class Project:
     options: Mapping[Target, FileOptions]
     update: bool
     keep: Sequence[str]
+    force: bool
 
 
 class ProjectRun:
     def __init__(self, project: Project, service: LazyService, summary: Summary) -> None:
         self._project, self._service, self._summary = project, service, summary
         self._is_folder = project.path.is_dir()
-        self._lock_files = LockFiles(shared_folder(project.output, is_folder=self._is_folder))
+        self._ledgers = Ledgers(shared_folder(project.output, is_folder=self._is_folder))
+        self._orphans: dict[Target, Orphans] = {}
 
     def run(self) -> None:
-        assignments = list(self._assignments())
-        try:
-            overlap(
-                (partial(self._attempt, assignment) for assignment in assignments), lambda _: None, limit=_FILES_AT_ONCE
-            )
-            for target in self._project.options if self._project.update and self._is_folder else ():
-                folder = target.put_in(self._project.output)
-                self._lock_files.of(folder / "-")  # so that it is open even if no source is left
-                for lock_file in self._lock_files.opened:
-                    self._remove_orphans(lock_file, folder)
-        finally:
-            self._lock_files.save()  # after Ctrl-C too, for the files that were written
+        project = self._project
+        with self._ledgers:
+            assignments = list(self._assignments())
+            if project.update and self._is_folder:
+                for assignment in assignments:
+                    self._ledgers.of(assignment.output)
+                for target in project.options:
+                    self._orphans[target] = Orphans(project.path, target.put_in(project.output), self._ledgers)
+            works = (partial(self._attempt, partial(self._do, assignment)) for assignment in assignments)
+            overlap(works, lambda _: None, limit=_FILES_AT_ONCE)
+            for orphan in (orphan for found in self._orphans.values() for orphan in found):
+                self._attempt(partial(orphans.remove, orphan, self._summary))
 
     def _assignments(self) -> Iterator[Assignment]:
         """Yield the assignments a target at a time, so that each model is loaded once."""
@@ -61,15 +77,7 @@ class ProjectRun:
             return
         if project.path.resolve() in map(Path.resolve, outputs.values()):
             raise InputError("--output is the input folder; name another")
-        written = {output.resolve() for output in outputs.values()}
-        sources = []
-        for source in files_in(
-            project.path, lambda folder: folder.resolve() in written or is_output_folder(folder, project.output)
-        ):
-            if format_of(source.name) or next(iter(project.options.values())).format:
-                sources.append(source)
-            else:
-                self._summary.skip(source, "not a kind of file that can be translated")
+        sources = SourceFinder(project.path, project.output, project.options, self._ledgers, self._summary).find()
         for target, folder in outputs.items():
             taken: dict[Path, Path] = {}
             for source in sources:
@@ -79,86 +87,101 @@ class ProjectRun:
                 else:
                     self._summary.fail(f"{source}: it would be written to {output}, as {taken[output]} is")
 
-    def _attempt(self, assignment: Assignment) -> None:
+    def _attempt(self, work: Callable[[], None]) -> None:
         try:
-            self._do(assignment)
+            for _ in range(_RETRIES):
+                with suppress(ChangedMeanwhileError):
+                    return work()
+            return work()
         except (InputError, OutputError) as error:
             self._summary.fail(str(error))
         except OSError as error:
             self._summary.fail(os_problem(error))
 
     def _do(self, assignment: Assignment) -> None:
-        project, options = self._project, self._project.options[assignment.target]
-        lock_file = self._lock_files.of(assignment.output)
-        if project.update and not _is_unicode(f"{assignment.source}{assignment.output}"):
+        project, path, ledger = self._project, assignment.output, self._ledgers.of(assignment.output)
+        if not _is_unicode(f"{ledger.name_of(assignment.source)}{ledger.name_of(path)}"):
             raise InputError(f"{assignment.source}: its name is not valid UTF-8; rename it")
-        content = assignment.source.read_bytes()
-        file = open_file(str(assignment.source), content, options.format, options.encoding, guess=True)
-        is_in_place = assignment.output.exists() and assignment.output.samefile(assignment.source)
-        if is_in_place and not (project.update and isinstance(file, CatalogueFile) and file.catalogue.is_bilingual):
-            raise InputError(f"{assignment.source}: --output is the input file; name another")
-        existing = assignment.output.read_bytes() if project.update and assignment.output.exists() else None
-        if existing is not None and not existing.strip() and content.strip():
-            existing = None  # people start a translation as an empty file
-        record = lock_file.get(assignment.output)
-        change = self._change(assignment, file, digest(content), existing, record)
-        if isinstance(file, CatalogueFile) and not change.has_messages and self._is_folder and existing is None:
+        source = assignment.source.read_bytes()
+        file = self._open_source(assignment, source)
+        found = State(read_output(path), ledger.get(path))
+        guard = None if project.update else OverwriteGuard(path, *found, force=project.force)
+        base = self._base(assignment, file, source, found) if project.update else State(None, None)
+        change = self._change(assignment, file, source, base)
+        if isinstance(file, CatalogueFile) and not change.has_messages and self._is_folder and base.content is None:
             self._summary.skip(assignment.source, "it holds no messages")  # such as Android's colors.xml
             return
-        output, warnings = existing, list[FileWarning]()
+        output, warnings = base.content or b"", list[FileWarning]()
         if change.file:
-            if assignment.output.parent.exists():
-                check_writable(assignment.output)
+            if path.parent.exists():
+                check_writable(path)
             needs_model = bool(change.to_translate) or not isinstance(file, CatalogueFile)
-            output, warnings = self._service.translate_file(change.file, options, needs_model=needs_model)
-            if output != existing:
-                assignment.output.parent.mkdir(parents=True, exist_ok=True)
-                write_file(assignment.output, output)
-        self._summary.add(assignment.output, change, warnings)
-        if output is None or change.is_outdated or not (project.update or record):
-            return
-        name = lock_file.name_of(assignment.source)
+            options = project.options[assignment.target]
+            translated, warnings = self._service.translate_file(change.file, options, needs_model=needs_model)
+            output = change.finish(translated)
+        if guard:
+            guard.check(output)
+        name = ledger.name_of(assignment.source)
         if isinstance(file, CatalogueFile):
-            lock_file.put(
-                assignment.output,
-                records.of_values(name, self._opened(assignment, file, output), output, change, warnings, record),
-            )
+            written = self._open_output(assignment, file, output)
+            record = records.of_values(name, written, change, warnings, _catalogue_origin(path, base, output))
         else:
-            lock_file.put(assignment.output, records.of_whole_file(name, content, output, change, record))
+            record = records.of_whole_file(name, source, output, change, base.record)
+        if is_special(path):
+            write_file(path, output)
+        else:
+            ledger.commit(path, found, State(output, record))
+        self._summary.add(path, change, warnings, is_written=output != found.content or bool(guard))
 
-    def _change(
-        self, assignment: Assignment, file: File, source: str, existing: bytes | None, record: Record | None
-    ) -> Change:
+    def _open_source(self, assignment: Assignment, content: bytes) -> File:
+        options = self._project.options[assignment.target]
+        file = open_file(str(assignment.source), content, options.format, options.encoding, guess=True)
+        is_in_place = assignment.output.exists() and assignment.output.samefile(assignment.source)
+        is_bilingual = isinstance(file, CatalogueFile) and file.catalogue.is_bilingual
+        if is_in_place and not (self._project.update and is_bilingual):
+            raise InputError(f"{assignment.source}: --output is the input file; name another")
+        if is_in_place and read_output(assignment.output) != content:
+            raise ChangedMeanwhileError(assignment.output)
+        return file
+
+    def _base(self, assignment: Assignment, file: File, source: bytes, found: State) -> State:
+        """Return the translation to bring up to date, with its record."""
+        content, record = found
+        if content is not None and not content.strip() and source.strip():
+            content = None  # people start a translation as an empty file
+        if content and not record and content != source and is_as_stamped(assignment.output, content):
+            content = None  # nothing says which source it was made from, and nothing of people's is in it
+        if record or not (candidates := self._orphans.get(assignment.target)):
+            return State(content, record)
+        sources = [digest(source)]
+        if isinstance(file, CatalogueFile):
+            sources = list(changes.without_update(file, assignment.target.code, self._project.keep).sources.values())
+        if not (former := candidates.former(assignment.output, set(sources))):
+            return State(content, None)
+        return State(read_output(former.output) if content is None else content, former.record)
+
+    def _change(self, assignment: Assignment, file: File, source: bytes, base: State) -> Change:
+        project, target = self._project, assignment.target
         if not isinstance(file, CatalogueFile):
-            return changes.of_whole_file(file, source, existing, record)
-        if not self._project.update:
-            return changes.without_update(file, assignment.target.code, self._project.keep)
-        old = self._opened(assignment, file, existing) if existing else None
-        return changes.of_values(file, old, record, assignment.target.code, self._project.keep)
+            return changes.of_whole_file(file, source, *base, force=project.force)
+        if not project.update:
+            return changes.without_update(file, target.code, project.keep)
+        existing = self._open_output(assignment, file, base.content) if base.content else None
+        merge = Merge(file, existing, base.record, target.code, force=project.force)
+        return merge.change(project.keep, lambda some: self._service.translate_file(some, project.options[target])[0])
 
-    def _opened(self, assignment: Assignment, source: File, output: bytes) -> CatalogueFile:
+    def _open_output(self, assignment: Assignment, source: File, content: bytes) -> CatalogueFile:
         """Open an output. Ours are UTF-8, but an earlier one may be in the encoding that the caller named."""
-        try:
-            return CatalogueFile(str(assignment.output), output, source.format)
-        except InputError:
-            return CatalogueFile(
-                str(assignment.output), output, source.format, self._project.options[assignment.target].encoding
-            )
+        output = CatalogueFile(str(assignment.output), content, source.format)
+        named = self._project.options[assignment.target].encoding
+        return CatalogueFile(output.name, content, source.format, named) if named and output.is_guessed else output
 
-    def _remove_orphans(self, lock_file: LockFile, folder: Path) -> None:
-        """Delete the outputs whose sources have gone, unless someone has edited them."""
-        for output, source in lock_file.sources().items():
-            is_ours = output.is_relative_to(folder.resolve()) and source.is_relative_to(self._project.path.resolve())
-            if not is_ours or source.exists() or not (record := lock_file.get(output)):
-                continue
-            shown, origin = folder / output.relative_to(folder.resolve()), Origin.parse(record.file)
-            if output.exists() and origin and origin.made != digest(output.read_bytes()):
-                self._summary.warn(shown, "its source has gone, but someone has edited it, so it was left alone")
-                continue
-            if output.exists():
-                output.unlink()
-                self._summary.remove(shown)
-            lock_file.put(output, None)
+
+def _catalogue_origin(path: Path, base: State, output: bytes) -> str:
+    if base.record and output == base.content:
+        return base.record.file
+    is_ours = base.content is None or (base.record and records.is_untouched(path, base.record, base.content))
+    return records.catalogue_origin(output if is_ours else None)
 
 
 def _is_unicode(name: str) -> bool:

@@ -20,11 +20,12 @@ class Summary:
     def failures(self) -> int:
         return len(self._failed)
 
-    def add(self, output: Path, change: Change, warnings: list[FileWarning]) -> None:
-        self._counts["written" if change.file else "unchanged"] += 1
+    def add(self, output: Path, change: Change, warnings: list[FileWarning], *, is_written: bool) -> None:
+        self._counts["written" if is_written else "unchanged"] += 1
         self._counts.update(translated=len(change.to_translate), kept=change.kept, fuzzy=change.fuzzy)
-        if change.file:
-            values = f"{len(change.to_translate)} translated, {change.kept} kept" if change.sources else "translated"
+        if is_written:
+            whole = "translated" if change.file else "copied from its former name"
+            values = f"{len(change.to_translate)} translated, {change.kept} kept" if change.sources else whole
             self._add_line(f"{output}: {values}")
         if change.fuzzy:
             self._add_line(f"{output}: {fuzzy_note(change.fuzzy)}")

@@ -1,17 +1,26 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over what someone has saved in the meantime."""
 
+import hashlib
 import os
 import secrets
 import shutil
 import stat
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from dragoman.errors import InputError, OutputError
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_STAMP = "user.dragoman.sha256"
+
+
+class ChangedMeanwhileError(OutputError):
+    def __init__(self, output: Path) -> None:
+        super().__init__(f"{output} was changed while it was being translated, so it was left alone; run again")
 
 
 def check_writable(output: Path) -> None:
@@ -34,25 +43,59 @@ def write_errors_named(name: str) -> Iterator[None]:
         raise OutputError(f"{name} can't be written ({error.strerror})") from error
 
 
-def write_file(path: Path, content: bytes) -> None:
+def read_output(output: Path) -> bytes | None:
+    return output.read_bytes() if output.is_file() else None
+
+
+def check_unchanged(output: Path, expected: bytes | None) -> None:
+    if read_output(output) != expected:
+        raise ChangedMeanwhileError(output)
+
+
+def write_file(path: Path, content: bytes, *, token: str = "", last_step: Callable[[Path], None] | None = None) -> None:
+    """Replace a file so that readers see either the old one or the whole new one. `last_step` gets the scratch file."""
     with write_errors_named(str(path)):
-        _write_atomically(path, content)
+        if is_special(path):
+            path.write_bytes(content)
+            return
+        scratch = scratch_for(path, token or secrets.token_hex(8))
+        try:
+            with scratch.open("xb") as file:
+                fill(file, content, like=path)
+            if last_step:
+                last_step(scratch)
+            scratch.replace(path.resolve())
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
-def _write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file so that readers see either the old one or the whole new one."""
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_bytes(content)
-        return
-    path = path.resolve()
-    scratch = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with scratch.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, scratch)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+def is_special(path: Path) -> bool:
+    """Tell whether this is a pipe or a device, which must be written to and not replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def scratch_for(path: Path, token: str) -> Path:
+    return path.resolve().with_name(f".{token.lstrip('.')}.partial")
+
+
+def fill(scratch: BinaryIO, content: bytes, *, like: Path) -> None:
+    if like.exists():
+        shutil.copymode(like, scratch.name)
+    scratch.write(content)
+    scratch.flush()
+    os.fsync(scratch.fileno())
+
+
+def stamp(path: Path, content: bytes) -> None:
+    """Note in a file's attributes that this content is ours. It stands in for a lock file, which would be litter."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setxattr(path, _STAMP, hashlib.sha256(content).digest())
+
+
+def is_as_stamped(path: Path, content: bytes) -> bool | None:
+    """Tell whether a file is as we wrote it, or return None if it has no stamp."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.getxattr(path, _STAMP) == hashlib.sha256(content).digest()
+    return None

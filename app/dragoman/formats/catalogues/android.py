@@ -7,7 +7,9 @@ from functools import partial
 from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.inline_xml import InlineXml, Role
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
+from dragoman.formats.catalogues.outline import Node
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits
+from dragoman.formats.catalogues.xml_outline import node_of, with_namespaces
 from dragoman.formats.common.slots import Edit, UnwritableError
 from dragoman.formats.xml import tree as xml_tree
 from dragoman.formats.xml.tree import Element, with_attribute
@@ -25,6 +27,9 @@ _ESCAPES = {
     ord("\t"): "\\t",
     ord("\r"): "\\u000d",
 }
+_ELEMENT = re.compile(
+    r"""(?s)<(?P<name>[^\s/>]++)(?P<attributes>(?:[^>"']++|"[^"]*+"|'[^']*+')*+)>(?:(?P<content>.*)</[^<>]++>)?"""
+)
 _FRAGILE_SPACE = re.compile(r"^ | $|(?<= ) ")
 
 
@@ -36,9 +41,25 @@ def _is_message(resource: Element) -> bool:
     return resource.name in _RESOURCES and resource.attributes.get("translatable") != "false"
 
 
+def _name(resource: Element) -> str:
+    return "/".join(filter(None, map(resource.attributes.get, ("name", "product"))))
+
+
+def _nodes(source: str) -> Node:
+    root, *_ = *xml_tree.elements(source, ["resources"]), None
+    if not root:
+        return Node("", 0, len(source))
+    nodes = []
+    for resource in root.children:
+        items = resource.children if _is_message(resource) and resource.name != "string" else []
+        children = [Node(item.attributes.get("quantity", str(index)), *item.span) for index, item in enumerate(items)]
+        nodes.append(node_of(resource, f"{resource.name}/{_name(resource)}", children))
+    return node_of(root, "", nodes)
+
+
 def _values(source: str) -> Iterator[Value]:
     for resource in _resources(source):
-        name = "/".join(filter(None, map(resource.attributes.get, ("name", "product"))))
+        name = _name(resource)
         if not _is_message(resource):  # a copy would hide later changes of the original, so it is kept up to date
             whole = " ".join(source[resource.start : resource.end].split())
             yield Value(f"@{resource.name}/{name}", *resource.span, whole, None, is_optional=True)
@@ -115,17 +136,20 @@ def _spell(source: str, item: Element, category: str, content: str) -> str:
     return tag + content + source[item.content_end : item.end]
 
 
-def _carried(source: str, existing: str) -> Iterator[Edit]:
-    for root in xml_tree.elements(source, ["resources"]):
-        yield Edit(
-            root.start, root.content_start, xml_tree.with_namespaces(source[root.start : root.content_start], existing)
-        )
+def _renamed(own: str, other: str) -> str:
+    """Put the content of another string or item into this one's tags."""
+    ours, theirs = _ELEMENT.fullmatch(own), _ELEMENT.fullmatch(other)
+    assert ours and theirs
+    tag = f"<{ours['name']}{ours['attributes'].removesuffix('/')}>"
+    if ours["name"] == "string" and re.search(r"""\sformatted\s*+=\s*+["']false""", theirs["attributes"]):
+        tag = with_attribute(tag, "formatted", "false")
+    return f"{tag}{theirs['content'] or ''}</{ours['name']}>"
 
 
 # The format has no extension of its own, since the root element tells it from other XML.
 ANDROID = CatalogueFormat(
     (),
     "application/xml",
-    catalogue=Monolingual(_values, _edits, _carried, positional=True),
+    catalogue=Monolingual(_values, _nodes, _edits, with_namespaces, _renamed, positional=True),
     charset_spans=xml_tree.charset_spans,
 )

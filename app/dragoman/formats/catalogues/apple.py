@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dragoman.errors import InputError, one_line
 from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
+from dragoman.formats.catalogues.outline import Node, flat_outline
 
 _TOKEN = re.compile(
     r"""/\*.*?(?:\*/|\Z)|//[^\r\n]*+|(?P<mark>[=;{(<])|(?P<string>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[\w$/:.-]++)""",
@@ -34,8 +35,20 @@ def _values(source: str) -> Iterator[Value]:
             yield Value(name, *value.span(), text, _write)
 
 
+def _nodes(source: str) -> Node:
+    import openstep_plist
+
+    tokens = [token for token in _TOKEN.finditer(source) if token.lastgroup]
+    nodes = [
+        Node(openstep_plist.loads(key[0]), key.start(), last.end())
+        for key, mark, last in zip(tokens, tokens[1:], tokens[3:], strict=False)
+        if mark[0] == "="
+    ]
+    return flat_outline(source, nodes)
+
+
 def _write(translation: str) -> str:
     return f'"{translation.translate(_ESCAPES)}"'
 
 
-STRINGS = CatalogueFormat((".strings",), "text/plain", catalogue=Monolingual(_values, positional=True))
+STRINGS = CatalogueFormat((".strings",), "text/plain", catalogue=Monolingual(_values, _nodes, positional=True))

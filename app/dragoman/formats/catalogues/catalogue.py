@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
+from dragoman.formats.catalogues.outline import Node
 from dragoman.formats.common.slots import Slot
 
 
@@ -13,6 +14,8 @@ class Entry(NamedTuple):
     has_old_source: bool = False  # the file says that the translation was made for an earlier source
     lacks_forms: bool = False  # some of its plural forms are empty
     is_optional: bool = False  # it is not a message, and a translated file needn't have it
+    is_setting: bool = False  # it is copied, and not translated
+    is_under_review: bool = False  # a bilingual file marks it as one that a person should look at
 
 
 class Catalogue(Protocol):
@@ -32,8 +35,17 @@ class Catalogue(Protocol):
     def entries(self, text: str) -> dict[str, Entry]:
         """Return the entries of a catalogue, by key."""
 
-    def merge(self, text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+    def outline(self, text: str) -> Node:
+        """Return the tree of a catalogue's entries."""
+
+    def completed(self, text: str, other: str) -> str:
+        """Give a text what it needs from another, now that entries have been copied from there."""
+
+    def merge(
+        self, text: str, existing: str, target: str, current: Mapping[str, str], doubtful: Collection[str] = ()
+    ) -> str:
         """Copy translations from `existing` into an adapted catalogue. `current` maps each key to fill to its old key.
 
-        Any other translation that a bilingual file has in both, or that is fuzzy, is emptied for translating.
+        Any other translation that a bilingual file has in both, or that is fuzzy, is emptied for translating. Such a
+        file marks the `doubtful` keys for review.
         """

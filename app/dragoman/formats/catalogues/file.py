@@ -1,6 +1,7 @@
 """The `Format` and the `File` for catalogues."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from itertools import chain
@@ -8,6 +9,7 @@ from typing import Self
 
 from dragoman.formats.catalogues.catalogue import Catalogue
 from dragoman.formats.catalogues.messages.reader import message_document
+from dragoman.formats.common.encoding import BOM
 from dragoman.formats.common.file import Format
 from dragoman.formats.common.slots import Part, edit
 from dragoman.formats.common.text_file import TextFile
@@ -31,11 +33,29 @@ class CatalogueFile(TextFile):
         assert isinstance(self.format, CatalogueFormat)
         return self.format.catalogue
 
-    def prepared(self, text: str, skipped_keys: Collection[str], existing: Self | None = None) -> Self:
-        """Return a copy with an adapted text, and keys not to translate. `existing` is the output that it replaces."""
+    def prepared(self, text: str, skipped_keys: Collection[str]) -> Self:
+        """Return a copy with an adapted text, and keys not to translate."""
         other = copy(self)
         other.text, other._skipped_keys, other._is_adapted = text, skipped_keys, True
         return other
+
+    @property
+    def is_guessed(self) -> bool:
+        return self._decoded.is_guessed
+
+    def spelt_alike(self, text: str) -> str:
+        """Use escapes in another file's text if this file does, or if it is for a program that knows no Unicode."""
+        has_escapes = self.text.isascii() and "\\u" in self.text
+        return self.format.for_legacy_reader(text) if has_escapes or not self._decoded.is_unicode else text
+
+    def with_text(self, text: str) -> bytes:
+        """Return the bytes of an edited text. It keeps this file's encoding, if that is certain and can hold it."""
+        _, codec, has_bom, is_guessed = self._decoded
+        # A format that adapts itself to legacy readers gets nothing new but ASCII, so even a wrong guess is undone.
+        if self._decoded.is_unicode or not is_guessed or self.format.for_legacy_reader is not str:
+            with suppress(UnicodeEncodeError):
+                return (BOM * has_bom + text).encode(codec)
+        return self._in_utf_8(text)
 
     def texts(self, target: str) -> Iterator[str]:
         """Yield the skipped messages too, since a few new ones may be too short to show their language."""

@@ -13,8 +13,10 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.keys import is_setting, key_within
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
+from dragoman.formats.catalogues.outline import Node
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural
 from dragoman.formats.common.slots import Edit
+from dragoman.languages import canonical, language_only
 
 _TOKEN = regex.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*+:)?|[\[\]{}]|[^\s,"\[\]{}]++')
 # Strict JSON has no comments, so people use these keys instead. ARB and MediaWiki keep translators' notes under @.
@@ -93,6 +95,33 @@ def _values(source: str) -> Iterator[Value]:
     return (member.value for member in _members(source) if not member.is_note)
 
 
+def _nodes(source: str) -> Node:
+    source = _without_comments(source)
+    opened, name = [Node("", 0, len(source))], None
+    for token in _TOKEN.finditer(source):
+        if token["key"]:
+            name = token
+        elif token[0] in "]}":
+            node = opened.pop()
+            node.inside, node.end = (node.inside[0], token.start()), token.end()
+            if node.describes is not None:
+                node.children = []
+            node.is_needed = node.describes is None and not node.children
+        else:
+            label = _decode(source, name) if name else str(len(opened[-1].children))
+            node = Node(label, (name or token).start(), token.end(), inside=(token.end(), token.end()))
+            if name and label.startswith("@") and _NOTE.match(source, name.start()):
+                node.describes = label[1:]
+            if label == "@@locale":
+                node.content = language_only(canonical(token[0].strip('"')) or "")
+            opened[-1].children.append(node)
+            if token[0] in "[{":
+                node.has_commas, node.is_list = True, token[0] == "["
+                opened.append(node)
+            name = None
+    return opened[0].children[0]
+
+
 def _edits(source: str, target: str, also: Collection[str]) -> Iterator[Edit]:
     if '_other"' not in source and '"@@locale"' not in source:
         return
@@ -116,4 +145,4 @@ def _spell(source: str, value: Value, stem: str, rest: str, category: str, text:
     return stem + category + rest + value.spelt(source, text)
 
 
-JSON = CatalogueFormat((".json", ".jsonc", ".arb"), "application/json", catalogue=Monolingual(_values, _edits))
+JSON = CatalogueFormat((".json", ".jsonc", ".arb"), "application/json", catalogue=Monolingual(_values, _nodes, _edits))

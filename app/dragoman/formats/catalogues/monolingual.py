@@ -1,6 +1,6 @@
 """Formats that hold one language: a value for each key, which its translation replaces."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dragoman.fibers import paced
 from dragoman.formats.catalogues.catalogue import Entry
 from dragoman.formats.catalogues.messages.slots import message_slot
+from dragoman.formats.catalogues.outline import Node
 from dragoman.formats.common.slots import Edit, Slot, apply_edits
 
 
@@ -30,9 +31,11 @@ class Value(NamedTuple):
 @dataclass(frozen=True)
 class Monolingual:
     values: Callable[[str], Iterable[Value]]
+    nodes: Callable[[str], Node]  # gives the outline, but for its keys
     edits: Callable[[str, str, Collection[str]], Iterable[Edit]] = lambda text, target, also: ()  # these adapt a text
-    # These edits carry over anything other than values from the existing translation.
-    carried: Callable[[str, str], Iterable[Edit]] = lambda text, existing: ()
+    completed: Callable[[str, str], str] = lambda text, other: text
+    # Where a value's span takes in its key, this spells another key's value for the place of its own.
+    renamed: Callable[[str, str], str] = lambda own, other: other
     quote: Callable[[str], str] = str  # spells any text so that it can stand anywhere
     positional: bool = False  # the program takes numbered printf directives
     is_bilingual: bool = False
@@ -50,10 +53,22 @@ class Monolingual:
         found = {}
         for value in self._distinct_values(text):
             content = value.text if value.content is None else value.content
-            found[value.key] = Entry(content, content, is_optional=value.is_optional)
+            found[value.key] = Entry(content, content, is_optional=value.is_optional, is_setting=not value.write)
         return found
 
-    def merge(self, text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+    def outline(self, text: str) -> Node:
+        root = self.nodes(text)
+        leaves = deque(node for node in root.walk() if not node.children)
+        for value in self._distinct_values(text):
+            while leaves and leaves[0].end < value.end:
+                leaves.popleft()
+            if leaves:
+                leaves[0].keys.append(value.key)
+        return root
+
+    def merge(
+        self, text: str, existing: str, target: str, current: Mapping[str, str], doubtful: Collection[str] = ()
+    ) -> str:
         if not existing:
             return text
         old_values, edits = {value.key: value for value in self._distinct_values(existing)}, []
@@ -62,6 +77,8 @@ class Monolingual:
                 continue
             old = old_values[current[value.key]]
             spelt = existing[old.start : old.end]
+            if old.key != value.key:
+                spelt = self.renamed(text[value.start : value.end], spelt)
             if not (old.is_portable and value.is_portable):
                 if not old.write and not value.write and not old.is_portable and not value.is_portable:
                     continue  # both refer to another value
@@ -70,7 +87,7 @@ class Monolingual:
             edits.append(
                 Edit(value.start, value.end, " " * (value.start == value.end and text[value.start - 1] == ":") + spelt)
             )
-        return apply_edits(text, [*edits, *self.carried(text, existing)])
+        return self.completed(apply_edits(text, edits), existing)
 
     def _distinct_values(self, text: str) -> Iterator[Value]:
         """Yield the values, with a number added to any key that is repeated."""

@@ -8,6 +8,7 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.file import CatalogueFormat
 from dragoman.formats.catalogues.keys import is_setting
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
+from dragoman.formats.catalogues.outline import Node, flat_outline
 
 _CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
 _SPACE = rf"(?:[ \t\f]|{_CONTINUATION})*+"
@@ -17,6 +18,15 @@ _LONE_APOSTROPHE = re.compile(r"(?<!')'(?!')")
 
 
 def _values(source: str) -> Iterator[Value]:
+    return (value for _, value in _pairs(source))
+
+
+def _nodes(source: str) -> Node:
+    return flat_outline(source, [Node(value.key, start, value.end) for start, value in _pairs(source)])
+
+
+def _pairs(source: str) -> Iterator[tuple[int, Value]]:
+    """Yield each value, after the place where its key starts."""
     import javaproperties
 
     # Until Java 9 only escapes could stand for most letters, and they work in every release.
@@ -29,7 +39,8 @@ def _values(source: str) -> Iterator[Value]:
                 write = None if is_setting(element.key, element.value) else partial(_write, element.value, escape)
                 end = start + max(key.end(), len(element.source.rstrip("\r\n")))
                 if key["separator"] or element.value:
-                    yield Value(element.key, start + key.end(), end, element.value, write)
+                    indent = len(element.source) - len(element.source.lstrip(" \t\f"))
+                    yield start + indent, Value(element.key, start + key.end(), end, element.value, write)
             start += len(element.source)
     except javaproperties.InvalidUEscapeError:
         raise InputError(rf"{_line(source, start)} has a \u without four hexadecimal digits") from None
@@ -56,5 +67,5 @@ def _in_ascii(text: str) -> str:
 
 
 PROPERTIES = CatalogueFormat(
-    (".properties",), "text/plain", catalogue=Monolingual(_values, positional=True), for_legacy_reader=_in_ascii
+    (".properties",), "text/plain", catalogue=Monolingual(_values, _nodes, positional=True), for_legacy_reader=_in_ascii
 )

@@ -27,6 +27,10 @@ class Decoded(NamedTuple):
     has_bom: bool  # the file began with a byte-order mark, which `text` lacks
     is_guessed: bool
 
+    @property
+    def is_unicode(self) -> bool:
+        return self.codec.startswith("utf")
+
 
 def decode(content: bytes, *, named: str | None = None, declared: str | None = None) -> Decoded:
     """Decode a file. `named` is the encoding that the caller gave, and `declared` the one that the file names.

@@ -30,5 +30,5 @@ class TextFile(File):
         for start, end in sorted(self.format.charset_spans(text), reverse=True):
             if text[start:end].lower() not in ("utf-8", "utf8"):
                 text = f"{text[:start]}UTF-8{text[end:]}"
-        text = text if self._decoded.codec.startswith("utf") else self.format.for_legacy_reader(text)
+        text = text if self._decoded.is_unicode else self.format.for_legacy_reader(text)
         return text.encode("utf-8-sig" if self._decoded.has_bom else "utf-8")

@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Entry
 from dragoman.formats.catalogues.messages.slots import message_slot, other_language
+from dragoman.formats.catalogues.outline import Node, flat_outline, line_end_of
 from dragoman.formats.catalogues.plurals import counted_singular
 from dragoman.formats.catalogues.po import header as po_header
-from dragoman.formats.catalogues.po.entries import PoEntry, line_end_of, quoted, read_entries
+from dragoman.formats.catalogues.po.entries import PoEntry, quoted, read_entries
 from dragoman.formats.catalogues.po.header import PluralRule
 from dragoman.formats.common.slots import Edit, Slot, apply_edits
 from dragoman.languages import canonical, language_only
@@ -114,6 +116,7 @@ def entries(text: str) -> dict[str, Entry]:
             source=" | ".join(filter(None, entry.sources)),
             translation=" | ".join(entry.translations) if any(entry.translations) else "",
             is_fuzzy="fuzzy" in entry.read.flags and any(entry.translations),
+            is_under_review="fuzzy" in entry.read.flags,
             lacks_forms=any(entry.translations) and not all(entry.translations),
             has_old_source="fuzzy" in entry.read.flags
             and any(line.startswith("#|") for line in _comments(text, entry)),
@@ -122,7 +125,22 @@ def entries(text: str) -> dict[str, Entry]:
     }
 
 
-def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+def outline(text: str) -> Node:
+    found, nodes = entries(text), []
+    for entry in read_entries(text):
+        keys = [entry.key] * (entry.key in found)
+        nodes.append(Node(entry.key, entry.start, entry.end, keys, content=found.get(entry.key)))
+    for key, obsolete in _obsolete_entries(text).items():
+        if key not in found:
+            nodes.append(Node(key, obsolete.start, obsolete.start + len(obsolete.block.rstrip())))
+    return flat_outline(text, sorted(nodes, key=lambda node: node.start))
+
+
+def completed(text: str, other: str) -> str:
+    return text
+
+
+def merge(text: str, existing: str, target: str, current: Mapping[str, str], doubtful: Collection[str] = ()) -> str:
     """Take the header, obsolete entries, translators' comments and `fuzzy` from `existing`, as msgmerge does."""
     new_entries, old_entries, end = read_entries(text), read_entries(existing), line_end_of(text)
     old_by_key, edits = {entry.key: entry for entry in _messages(old_entries)}, []
@@ -131,10 +149,10 @@ def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> 
         edits.append(Edit(header.start, header.end, spelt) if header else Edit(0, 0, spelt + end + end))
     obsolete = _obsolete_entries(existing)
     for entry in _messages(new_entries):
-        old, old_text = old_by_key.get(entry.key), existing
+        old, old_text = old_by_key.get(current.get(entry.key, entry.key)), existing
         is_current = entry.key in current
         if (former := obsolete.pop(entry.key, None)) and not old and not any(entry.translations):
-            _, old_text, old = former
+            old_text, old = former.revived, former.entry
             is_current = old.sources == entry.sources and "fuzzy" not in old.read.flags
         if not old or (entry.key not in current and any(entry.translations) and entry.translations != old.translations):
             old, old_text = entry, text  # it has a translation of its own
@@ -142,28 +160,42 @@ def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> 
                 continue
         comments = [line for line in _comments(old_text, old) if _is_translators(line)]
         comments += [line for line in _comments(text, entry) if not _is_translators(line) and not line.startswith("#|")]
-        comments = _with_fuzzy(comments, is_fuzzy="fuzzy" in old.read.flags)
+        comments = _with_fuzzy(comments, is_fuzzy="fuzzy" in old.read.flags or entry.key in doubtful)
         if is_current:
             msgstrs = _with_line_ends(old_text[old.msgstrs[0][0] : old.end], end)
+            if entry.read.msgid_plural and not old.read.msgid_plural:
+                msgstrs = msgstrs.replace("msgstr", "msgstr[0]", 1)
+            elif old.read.msgid_plural and not entry.read.msgid_plural:
+                msgstrs = f"msgstr {quoted(end, old.translations[0])}"
+                comments[:0] = [f"# {form!r}" for form in old.translations[1:] if form]
         else:
             msgstrs = 'msgstr[0] ""' if entry.read.msgid_plural else 'msgstr ""'
         edits.append(Edit(entry.start, entry.id_start, "".join(line + end for line in comments)))
         edits.append(Edit(entry.msgstrs[0][0], entry.end, msgstrs))
     own = _obsolete_entries(text)
-    lacking = [block for key, (block, _, _) in obsolete.items() if key not in own]
+    lacking = [one.block for key, one in obsolete.items() if key not in own]
     return adapt(apply_edits(text, edits), target) + "".join(
         end + _with_line_ends(block, end) + end for block in lacking
     )
 
 
-def _obsolete_entries(text: str) -> dict[str, tuple[str, str, PoEntry]]:
-    """Return each obsolete entry by key: its text as written, its text without the #~ marks, and the parsed entry."""
-    found: dict[str, tuple[str, str, PoEntry]] = {}
+class _Obsolete(NamedTuple):
+    start: int
+    block: str  # its text as written
+    revived: str  # the same, without the #~ marks
+    entry: PoEntry  # with its places in `revived`
+
+
+def _obsolete_entries(text: str) -> dict[str, _Obsolete]:
+    found: dict[str, _Obsolete] = {}
+    start = 0
     for block in _BLANK_LINE.split(text) if "#~" in text else ():
+        start = text.index(block, start)
         if all(line.lstrip().startswith("#") for line in _LINES.findall(block.strip())) and "#~" in block:
             revived = re.sub(r"(?m)(?:^|(?<=\r))#~(\|)? ?", lambda mark: "#| " if mark[1] else "", block)
             with suppress(InputError):
-                found |= {entry.key: (block, revived, entry) for entry in read_entries(revived)[:1]}
+                found |= {entry.key: _Obsolete(start, block, revived, entry) for entry in read_entries(revived)[:1]}
+        start += len(block)
     return found
 
 

@@ -90,11 +90,6 @@ def read_entries(source: str) -> list[PoEntry]:
     return found
 
 
-def line_end_of(source: str) -> str:
-    found = re.search(r"\r\n?|\n", source)
-    return found[0] if found else "\n"
-
-
 def _entries(source: str) -> list[polib.POEntry]:
     plain = _ESCAPE.sub(_unescape, _COMMENT.sub(lambda found: f"#, {found[1]}" if found[1] else "", source))
     # polib takes away the last entry without a msgid, as the header, and drops the last of all if a comment follows it.

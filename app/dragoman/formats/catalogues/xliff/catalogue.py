@@ -10,13 +10,17 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Entry
 from dragoman.formats.catalogues.inline_xml import InlineXml, Role
 from dragoman.formats.catalogues.messages.slots import message_slot, other_language
+from dragoman.formats.catalogues.outline import Node
+from dragoman.formats.catalogues.xml_outline import node_of, with_namespaces
 from dragoman.formats.common.slots import Edit, Slot, apply_edits
 from dragoman.formats.xml import tree as xml_tree
 from dragoman.formats.xml.tree import Element, with_attribute
 
 is_bilingual = True
+completed = with_namespaces
 
 _UNTRANSLATED = ("new", "needs-translation", "initial")
+_STRUCTURE = ("xliff", "file", "body", "group", "trans-unit", "unit", "segment", "notes")
 _OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
 
@@ -33,6 +37,11 @@ class _Unit(NamedTuple):
     @property
     def state(self) -> str | None:
         return (self.target.attributes.get("state") if self.target else None) or self.element.attributes.get("state")
+
+    @property
+    def review_state(self) -> str:
+        """The state that asks for a person's look. In 2.0 that is the step before "reviewed"."""
+        return "translated" if self.element.name == "segment" else "needs-review-translation"
 
     @property
     def target(self) -> Element | None:
@@ -144,11 +153,9 @@ def _write(text: str, unit: _Unit, content: InlineXml, translation: str) -> str:
     tag = text[old.start : old.content_start].removesuffix(">").removesuffix("/") + ">" if old else f"<{prefix}target>"
     edits = []
     if unit.element.name == "segment":
-        edits.append(_set(text, unit.element, "state", "translated"))  # the step before "reviewed"
+        edits.append(_set(text, unit.element, "state", unit.review_state))
     else:
-        tag = with_attribute(
-            with_attribute(tag, "state", "needs-review-translation"), "state-qualifier", "mt-suggestion"
-        )
+        tag = with_attribute(with_attribute(tag, "state", unit.review_state), "state-qualifier", "mt-suggestion")
         edits += [_set(text, unit.element, "approved", None)]
     edits.append(_with_target(text, unit, f"{tag}{content.write(translation)}</{prefix}target>"))
     return apply_edits(text, edits, unit.element.span)
@@ -172,7 +179,10 @@ def entries(text: str) -> dict[str, Entry]:
             translation = ""
         if unit.is_translatable or translation:
             is_old = unit.state == "needs-translation" and bool(translation)
-            found[unit.key] = Entry(_meaning(text, source), translation, has_old_source=is_old)
+            is_unsure = unit.state == unit.review_state
+            found[unit.key] = Entry(
+                _meaning(text, source), translation, has_old_source=is_old, is_under_review=is_unsure
+            )
     return found
 
 
@@ -186,31 +196,58 @@ def _meaning(text: str, source: Element) -> str:
     return " ".join([*InlineXml(text, source, _role).message.split(), *identities])
 
 
-def merge(text: str, existing: str, target: str, current: Mapping[str, str]) -> str:
+def outline(text: str) -> Node:
+    root, found = _root(text), entries(text)
+    units: dict[Element, list[_Unit]] = {}
+    for unit in _units(root):
+        units.setdefault(unit.whole, []).append(unit)
+    has_one_file = sum(child.name == "file" for child in root.children) == 1
+
+    def node(element: Element) -> Node:
+        attributes = element.attributes
+        name = attributes.get("resname") or attributes.get("original") or attributes.get("id", "")
+        name = "" if element.name == "file" and has_one_file else name
+        children = [node(child) for child in element.children if element.name in _STRUCTURE]
+        made = node_of(element, f"{element.name}/{name}", children)
+        if held := units.get(element):
+            made.keys = [unit.key for unit in held]
+            made.content = attributes.get("id"), [found.get(unit.key) or _meaning(text, unit.source) for unit in held]
+        return made
+
+    return node(root)
+
+
+def merge(text: str, existing: str, target: str, current: Mapping[str, str], doubtful: Collection[str] = ()) -> str:
     if not existing:
         return text
-    root, old_units = _root(text), {unit.key: unit for unit in _units(_root(existing))}
-    edits = [
-        Edit(root.start, root.content_start, xml_tree.with_namespaces(text[root.start : root.content_start], existing))
-    ]
+    old_units, edits = {unit.key: unit for unit in _units(_root(existing))}, []
     wholes: dict[Element, Element] = {}
-    for unit in _units(root):
-        if not (old := old_units.get(unit.key)):
+    for unit in _units(_root(text)):
+        if not (old := old_units.get(current.get(unit.key, unit.key))):
             continue
         wholes.setdefault(unit.whole, old.whole)
         if old.target and unit.key in current:
-            tag = text[unit.element.start : unit.element.content_start]
-            for name in ("approved", "state", "subState", *["translate"] * ("translate" in old.element.attributes)):
-                tag = with_attribute(tag, name, old.element.attributes.get(name))
-            edits.append(Edit(unit.element.start, unit.element.content_start, tag))
-            segmented = old.source if old.source.name != unit.source.name == "source" else None
-            # The marks in a target refer to those of its segmented source.
-            copied = "".join(existing[one.start : one.end] for one in (segmented, old.target) if one)
-            edits.append(_with_target(text, unit, copied))
+            edits += _carried(text, unit, existing, old, is_doubtful=unit.key in doubtful)
         elif unit.target and unit.is_translatable and unit.translation(text) == old.translation(existing):
             edits.append(Edit(unit.target.content_start, unit.target.content_end, ""))
     edits += [edit for whole, old_whole in wholes.items() for edit in _with_notes(text, whole, existing, old_whole)]
-    return apply_edits(text, edits)
+    return completed(apply_edits(text, edits), existing)
+
+
+def _carried(text: str, unit: _Unit, existing: str, old: _Unit, *, is_doubtful: bool) -> list[Edit]:
+    """Return the edits that give a unit the old one's target and state."""
+    assert old.target
+    tag, target = text[unit.element.start : unit.element.content_start], existing[old.target.start : old.target.end]
+    for name in ("approved", "state", "subState", *["translate"] * ("translate" in old.element.attributes)):
+        tag = with_attribute(tag, name, old.element.attributes.get(name))
+    if is_doubtful and unit.element.name == "segment":
+        tag = with_attribute(with_attribute(tag, "state", unit.review_state), "subState", None)
+    elif is_doubtful:
+        tag = with_attribute(tag, "approved", None)
+        target = apply_edits(existing, [_set(existing, old.target, "state", unit.review_state)], old.target.span)
+    if old.source.name != unit.source.name == "source":  # the marks in a target refer to those of its segmented source
+        target = existing[old.source.start : old.source.end] + target
+    return [Edit(unit.element.start, unit.element.content_start, tag), _with_target(text, unit, target)]
 
 
 def _with_notes(text: str, unit: Element, existing: str, old: Element) -> Iterator[Edit]:

@@ -12,23 +12,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import regex
 
-from dragoman.errors import InputError, TooLargeError
-from dragoman.fibers import paced
+from dragoman.errors import TooLargeError
 from dragoman.formats.catalogues.keys import is_setting, key_within
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
-from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural, locale_of
+from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural
 from dragoman.formats.catalogues.yaml_locale import scalars as yaml_scalars
-from dragoman.formats.common.slots import Edit
+from dragoman.formats.catalogues.yaml_locale.events import MAX_DEPTH, PROPERTIES, events, language_keys
+from dragoman.formats.catalogues.yaml_locale.nodes import nodes
+from dragoman.formats.common.slots import Edit, apply_edits
 from dragoman.languages import canonical
 
 if TYPE_CHECKING:
     from yaml import ScalarEvent
 
-_MAX_DEPTH = 128
 _STARTS_LINE = regex.compile(r"(?<=[\r\n] *)")
-_LANGUAGE = regex.compile(r"[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|\d{3}|[A-Z][a-z]{3})(?![A-Za-z]))*+")
 _RAILS_SETTING = regex.compile(r"date\.order\[\d\]|number\..*round_mode")
-_PROPERTIES = regex.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)*+)*+")  # an anchor and a tag
 
 
 @dataclass(eq=False)
@@ -48,25 +46,13 @@ class _Member(NamedTuple):
     name: "ScalarEvent | None"
 
 
-def _events(source: str) -> Iterator[Any]:
-    import yaml
-
-    try:
-        yield from paced(yaml.parse(source, yaml.CSafeLoader))
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
-        raise InputError(f"{line} is not valid YAML: {error.problem}") from None
-    except yaml.YAMLError:
-        raise InputError("it is not valid YAML: it holds a control character") from None
-
-
 def _members(source: str) -> Iterator[_Member]:
     import yaml
 
     opened: list[_Collection] = []
     anchored: dict[str, str] = {}  # the text of each anchor
-    roots = {event.start_mark.index for event in _language_keys(source)}
-    for event in _events(source):
+    roots = {event.start_mark.index for event in language_keys(source)}
+    for event in events(source):
         if isinstance(event, yaml.CollectionEndEvent):
             opened.pop()
         if not isinstance(event, yaml.NodeEvent):
@@ -81,8 +67,8 @@ def _members(source: str) -> Iterator[_Member]:
         parent.items, parent.name = parent.items + 1, event
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append(_Collection(key, isinstance(event, yaml.MappingStartEvent), bool(event.flow_style), is_key))
-            if len(opened) > _MAX_DEPTH:
-                raise TooLargeError(f"the YAML is nested more than {_MAX_DEPTH} deep")
+            if len(opened) > MAX_DEPTH:
+                raise TooLargeError(f"the YAML is nested more than {MAX_DEPTH} deep")
         elif isinstance(event, yaml.AliasEvent):
             if not is_key and event.anchor in anchored and event.start_mark and event.end_mark:
                 span = event.start_mark.index, event.end_mark.index
@@ -99,7 +85,7 @@ def _members(source: str) -> Iterator[_Member]:
 
 
 def _value(source: str, event: Any, key: str, name: str, is_flow: bool) -> Value:
-    properties = _PROPERTIES.match(source, event.start_mark.index)
+    properties = PROPERTIES.match(source, event.start_mark.index)
     start = properties.end() if properties else event.start_mark.index
     raw = source[start : event.end_mark.index].rstrip(" \t\r\n")
     is_language = (
@@ -109,30 +95,8 @@ def _value(source: str, event: Any, key: str, name: str, is_flow: bool) -> Value
     # The line break that ends a block is left out of the value, here as in the text.
     text = event.value.rstrip("\n") if event.style in ("|", ">") else event.value
     text = "" if raw in ("~", "null") else text
-    is_portable = not write or ("\n" not in raw and "\r" not in raw and not (is_flow and not event.style))
+    is_portable = not write or ("\n" not in raw and "\r" not in raw and not is_flow)
     return Value(key, start, start + len(raw), text, write, is_portable)
-
-
-def _language_keys(source: str) -> Iterator[Any]:
-    """Yield the root key of each document that has all its values under the name of its language, as in Rails."""
-    import yaml
-
-    depth, top = 0, list[Any]()
-    for event in _events(source):
-        if isinstance(event, yaml.NodeEvent) and depth <= 1 and len(top) < 4:
-            top.append(event)
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH:
-            return
-        if isinstance(event, yaml.DocumentEndEvent):
-            kinds = [yaml.MappingStartEvent, yaml.ScalarEvent, yaml.MappingStartEvent]
-            if list(map(type, top)) == kinds and _is_language(top[1].value):
-                yield top[1]
-            top = []
-
-
-def _is_language(name: str) -> bool:
-    return bool(_LANGUAGE.fullmatch(name) and locale_of(name.replace("_", "-")))
 
 
 def _values(source: str) -> Iterator[Value]:
@@ -140,7 +104,7 @@ def _values(source: str) -> Iterator[Value]:
 
 
 def _edits(source: str, target: str, also: Collection[str]) -> Iterator[Edit]:
-    for key in _language_keys(source):
+    for key in language_keys(source):
         start, end = key.start_mark.index, key.end_mark.index
         yield Edit(start, end, yaml_scalars.spell(source[start:end], key.style, True, target))
     groups: defaultdict[_Collection, list[Form]] = defaultdict(list)
@@ -169,11 +133,14 @@ def _spell(source: str, value: Value, head: str, name: str, category: str, text:
     return head.replace(name, category, 1) + value.spelt(source, text)
 
 
-def _carried(source: str, existing: str) -> Iterator[Edit]:
-    """Keep the existing spelling of the root key, such as `no` or `pt-br`, by which the program knows its language."""
-    for key, old in zip(_language_keys(source), _language_keys(existing), strict=False):
-        if canonical(key.value) == canonical(old.value):
-            yield Edit(key.start_mark.index, key.end_mark.index, existing[old.start_mark.index : old.end_mark.index])
+def _completed(source: str, other: str) -> str:
+    """Keep the other's spelling of the root key, such as `no` or `pt-br`, by which the program knows its language."""
+    edits = (
+        Edit(key.start_mark.index, key.end_mark.index, other[old.start_mark.index : old.end_mark.index])
+        for key, old in zip(language_keys(source), language_keys(other), strict=False)
+        if canonical(key.value) == canonical(old.value)
+    )
+    return apply_edits(source, edits)
 
 
-CATALOGUE = Monolingual(_values, _edits, _carried, quote=partial(yaml_scalars.spell, "", '"', False))
+CATALOGUE = Monolingual(_values, nodes, _edits, _completed, quote=partial(yaml_scalars.spell, "", '"', False))

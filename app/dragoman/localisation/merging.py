@@ -1,0 +1,206 @@
+"""The three-way merge of a catalogue: what the lock file recorded of the last run, the source, and the output.
+
+A person's text gives way only if its source alone has changed, or has gone. If both have changed it stays, for review.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from difflib import get_close_matches
+from functools import partial
+
+from dragoman.errors import InputError
+from dragoman.formats.catalogues.file import CatalogueFile
+from dragoman.formats.catalogues.plurals import CATEGORIES
+from dragoman.formats.catalogues.revising import revised
+from dragoman.localisation.changes import Change, copied_keys, of_catalogue, source_digest
+from dragoman.localisation.following import follow
+from dragoman.localisation.lock_file import BY_A_PERSON, NAME, Origin, Record, digest, short_key
+from dragoman.localisation.placing import Placement, Placer
+
+_SHOWN_CHARACTERS = 300
+_LEAST_LIKENESS = 0.7  # of a reworded msgid to the old one
+_MOST_COMPARISONS = 250_000
+
+
+class Merge:
+    def __init__(
+        self, file: CatalogueFile, existing: CatalogueFile | None, record: Record | None, target: str, *, force: bool
+    ) -> None:
+        self._file, self._existing, self._target, self._force = file, existing, target, force
+        self._catalogue, self._has_record = file.catalogue, record is not None
+        self._spelt_origins = record.values if record and existing else {}
+        with (existing or file).errors_named():
+            self._found = self._catalogue.entries(existing.text) if existing else {}
+        self._digests = {key: digest(entry.translation) for key, entry in self._found.items()}
+
+    def change(self, keep: Sequence[str], translate: Callable[[CatalogueFile], bytes]) -> Change:
+        """Decide what to do. `translate` is used only if a value can't be placed without the model's help."""
+        with self._file.errors_named():
+            self._follow_the_source()
+            copied = copied_keys(self._wanted, keep)
+            placement = self._place(partial(self._drafts, translate))
+            carried = self._carried(placement, copied)
+            current = {key: placement.values[key] for key in carried}
+            doubtful = [key for key, origin in carried.items() if origin.needs_review]
+            old_text = self._existing.text if self._existing else ""
+            text = self._catalogue.merge(self._text, old_text, self._target, current, doubtful)
+            done = {key for key, old in current.items() if carried[key].has_failed or not self._found[old].lacks_forms}
+            change = of_catalogue(self._file.prepared(text, done | copied), self._wanted, copied, self._target)
+            merged = self._catalogue.entries(text) if self._existing and not change.to_translate else None
+        kept = self._without_source(placement)
+        change.carried, change.notes = carried, self._notes(carried, current, placement, kept)
+        if merged is not None and self._found == {
+            key: entry for key, entry in merged.items() if key in self._found or not entry.is_optional
+        } | {key: self._found[key] for key in kept}:
+            change.file = None
+        elif self._existing:
+            renamed = {key: old for key, old in placement.values.items() if key != old}
+            change.finish = partial(self._revised, kept, renamed, change.notes)
+        return change
+
+    def _follow_the_source(self) -> None:
+        """Lay the source out for the target, with the plural forms that people added, and find where its keys were."""
+        origins = {key: Origin.parse(self._spelt_origins.get(short_key(key))) for key in self._found}
+        also = {key for key, origin in origins.items() if not origin or origin.made != self._digests[key]}
+        self._lay_out(also)
+        renamed_forms = {
+            category.join(key.rsplit("other", 1))
+            for key, old in self._came_from.items()
+            for category in (CATEGORIES if key != old and "other" in key else ())
+            if category.join(old.rsplit("other", 1)) in also
+        }
+        if renamed_forms - self._wanted.keys():
+            self._lay_out(also | renamed_forms)
+
+    def _lay_out(self, also: Collection[str]) -> None:
+        self._text = self._catalogue.adapt(self._file.text, self._target, also)
+        self._wanted = self._catalogue.entries(self._text)
+        self._sources = {key: source_digest(entry) for key, entry in self._wanted.items()}
+        keys = {short_key(key): key for key in (*self._found, *self._wanted)}
+        keys |= {key: key for key in self._spelt_origins if key not in keys}
+        self._base = {key: one for short, key in keys.items() if (one := Origin.parse(self._spelt_origins.get(short)))}
+        uncopied = {source_digest(entry, is_copied=True): self._sources[key] for key, entry in self._wanted.items()}
+        self._old_sources = {key: uncopied.get(origin.source, origin.source) for key, origin in self._base.items()}
+        settings = {key for entries in (self._found, self._wanted) for key, one in entries.items() if one.is_setting}
+        self._came_from = follow(self._old_sources, self._sources, settings)
+
+    def _place(self, drafts: Callable[[Collection[str]], Mapping[str, str]]) -> Placement:
+        if not self._catalogue.is_bilingual:
+            values = {key: entry.translation for key, entry in self._found.items()}
+            reworded = {key for key, old in self._came_from.items() if self._old_sources[old] != self._sources[key]}
+            return Placer(self._base, self._wanted, self._came_from, reworded, values).place(drafts)
+        # Each translation stands beside its own source, so there is no doubt what it translates.
+        beside = {key: source_digest(entry) for key, entry in self._found.items()}
+        values, recorded_as = follow(beside, self._sources), follow(self._old_sources, beside)
+        gone = self._found.keys() - values.values()
+        edited = [key for key, old in recorded_as.items() if key in gone and self._is_edited(key, self._base[old])]
+        values |= self._reworded(edited, [key for key in self._wanted if key not in values])
+        self._came_from = {key: recorded_as[old] for key, old in values.items() if old in recorded_as}
+        return Placement(values, recorded=set(recorded_as))
+
+    def _reworded(self, olds: Collection[str], news: Collection[str]) -> dict[str, str]:
+        """Find the new keys of some entries by their sources' likeness, since rewording a msgid changes its key."""
+        by_source, found = {self._wanted[key].source: key for key in news}, {}
+        for old in olds if len(olds) * len(news) <= _MOST_COMPARISONS else ():
+            for source in get_close_matches(self._found[old].source, by_source, 1, _LEAST_LIKENESS):
+                found[by_source.pop(source)] = old
+        return found
+
+    def _drafts(self, translate: Callable[[CatalogueFile], bytes], keys: Collection[str]) -> dict[str, str]:
+        text = translate(self._file.prepared(self._text, self._wanted.keys() - keys)).decode("utf-8-sig")
+        return {key: entry.translation for key, entry in self._catalogue.entries(text).items() if key in keys}
+
+    def _is_edited(self, key: str, origin: Origin) -> bool:
+        return bool(self._found[key].translation) and self._digests[key] not in (origin.last, origin.made)
+
+    def _carried(self, placement: Placement, copied: Collection[str]) -> dict[str, Origin]:
+        """Return the new origin of each key whose existing value stays."""
+        seen, carried = {origin.last for origin in self._base.values()}, {}
+        sources = set(self._sources.values())
+        # A string that moved in both files, and was reworded in the source, shows only by its translation.
+        by_value = {self._base[key].last: key for key, source in self._old_sources.items() if source not in sources}
+        for key in (key for key in self._wanted if key in placement.values):
+            old, wanted = placement.values[key], self._wanted[key]
+            found, value, before = self._found[old], self._digests[old], self._came_from.get(key)
+            is_traced = before is None and found.translation and not wanted.is_setting and value in by_value
+            before = by_value[value] if is_traced else before
+            origin = self._base[before] if before is not None else None
+            source = source_digest(wanted, is_copied=key in copied)
+            is_ours = origin is not None and origin.made == value
+            if not found.translation and wanted.source and not is_ours:
+                continue
+            is_outdated = (
+                (before is not None and self._old_sources[before] != self._sources[key])
+                or (self._catalogue.is_bilingual and found.source != wanted.source)
+                or found.has_old_source
+                or (found.is_fuzzy and not origin)  # msgmerge's guess; with an origin it is a reviewer's doubt
+                or bool(is_ours and origin and origin.source != source)  # --keep has changed
+            )
+            is_edited = self._is_edited(old, origin) if origin else self._has_record and value not in seen
+            is_doubtful = key in placement.doubtful or bool(is_traced and not is_ours and not found.is_fuzzy)
+            if is_outdated and not is_edited and not is_doubtful:
+                continue
+            is_settled = is_edited or (self._catalogue.is_bilingual and not found.is_under_review)
+            needs_review = (
+                (is_outdated and not (wanted.is_setting and found.translation == wanted.source))
+                or is_doubtful
+                or bool(origin and origin.needs_review and not is_settled)
+            )
+            if not (needs_review and self._force):
+                made = origin.made if origin and not is_outdated else BY_A_PERSON
+                has_failed = bool(is_ours and origin and origin.has_failed)
+                carried[key] = Origin(source, made, "" if value == made else value, has_failed, needs_review)
+        return carried
+
+    def _without_source(self, placement: Placement) -> set[str]:
+        """Return the output's keys that stay though the source lacks them, since it never had them."""
+        ours = {origin.made for origin in self._base.values()}
+        unplaced = {key for key in placement.unplaced if self._digests[key] not in ours}
+        if not self._force and (blocked := sorted(unplaced & self._wanted.keys())):
+            assert self._existing
+            raise InputError(
+                f"{self._existing.name}: {_shown(blocked[0])} translates no string of the source that can be told, and "
+                "another value needs its place; put that list in the source's order, or add --force to drop the value"
+            )
+        unrecorded = self._found.keys() - placement.recorded - set(placement.values.values())
+        return (unrecorded | unplaced) - self._wanted.keys()
+
+    def _notes(
+        self, carried: Mapping[str, Origin], current: Mapping[str, str], placement: Placement, kept: Collection[str]
+    ) -> list[str]:
+        notes = []
+        for key, origin in carried.items():
+            if origin.has_failed:
+                notes.append(f"{_shown(key)}: the model could not translate it; do so by hand")
+            if origin.needs_review:
+                marked = "the file" if self._catalogue.is_bilingual else f"its line in {NAME}"
+                text, source = _shown(self._found[current[key]].translation), _shown(self._wanted[key].source)
+                notes.append(
+                    f"{_shown(key)}: review: both files have changed, so “{text}” was kept for “{source}”; "
+                    f"edit it, or take the mark from {marked}"
+                )
+        ours = {origin.made for origin in self._base.values()}
+        replaced = set(placement.values.values())
+        for key in self._found.keys() - current.values() - set(kept):
+            if (text := self._found[key].translation) and self._digests[key] not in ours:
+                notes.append(f"{_shown(key)}: {'replaced' if key in replaced else 'dropped'}: “{text}”")
+        return sorted(notes)
+
+    def _revised(self, kept: Collection[str], renamed: Mapping[str, str], notes: list[str], content: bytes) -> bytes:
+        """Carry what differs from a fresh translation, which has the source's layout, into the existing output."""
+        existing = self._existing
+        assert existing
+        fresh = existing.spelt_alike(content.decode("utf-8-sig"))
+        text = revised(self._catalogue, existing.text, fresh, self._target, kept=kept, renamed=renamed)
+        if text is not None:
+            return existing.with_text(text)
+        if not self._force:
+            raise InputError(
+                f"{existing.name}: the changes don't fit its layout; make them by hand, "
+                "or add --force to give it the source's layout and comments"
+            )
+        notes += [f"{_shown(key)}: dropped: “{self._found[key].translation}”" for key in sorted(kept)]
+        return content
+
+
+def _shown(text: str) -> str:
+    return text[:_SHOWN_CHARACTERS]
