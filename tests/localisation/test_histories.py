@@ -32,6 +32,7 @@ class String:
     output_source: str = ""
     text: str | None = None
     is_a_persons: bool = False
+    is_flagged: bool = False
     # Since the last run:
     is_new: bool = True
     is_edited: bool = False
@@ -164,7 +165,9 @@ class History:
     def update(self, meanwhile=None):
         summary = run("p/en", "p/{target}", meanwhile=meanwhile)
         if "--force to drop the value" in summary:  # it may refuse only where a string can't be recognised
-            assert any(one.is_edited and (one.is_reworded or one not in self.source) for one in self.output)
+            assert any(
+                one.is_flagged or (one.is_edited and (one.is_reworded or one not in self.source)) for one in self.output
+            )
             shutil.rmtree("p")
             self.__init__(self.name, self.chance)
             return
@@ -198,7 +201,7 @@ class History:
                 is_all_new = one.has_moved and one.is_edited  # its place, its source and its text
                 assert is_flagged or is_all_new, "a person's text is stale, and nothing says so"
                 assert one.is_edited or one.has_moved, "it stayed though its source alone had changed"
-            one.output_name, one.output_source, one.text = one.name, one.source, value
+            one.output_name, one.output_source, one.text, one.is_flagged = one.name, one.source, value, is_flagged
         for one in self.source:
             one.is_a_persons = one.text in persons
             one.is_new = one.is_edited = one.is_reworded = one.has_moved = False

@@ -185,3 +185,11 @@ def test_a_lock_file_of_the_release():
     output, summary = update({key: f"{text} Now." if key != "same" else text for key, text in source.items()})
     assert output == {"ours": "HELLO WORLD! NOW.", "edited": "Merci.", "earlier": "Moin!", "same": "Gute Frage."}
     assert summary.count("review") == 2
+
+
+def test_items_that_are_all_alike_go_by_the_order_of_their_list():
+    steps = [f"Go to step {number}" for number in range(10, 40)]
+    update(steps)
+    source = [step if index % 5 else f"Wait {index} minutes" for index, step in enumerate(steps)][::-1]
+    output, _ = update(source, [f"{step}, bitte" for step in steps])
+    assert all(text == f"{step}, bitte" for step, text in zip(source, output, strict=True) if step in steps)

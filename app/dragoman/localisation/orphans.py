@@ -33,7 +33,7 @@ class Orphans:
         return bool(self._found)
 
     def former(self, output: Path, sources: Collection[str]) -> Orphan | None:
-        """Return the orphan that has most of these sources, if it has at least half, and they are half of its own."""
+        """Return the orphan that has most of these sources, if the two share more than half of what they have."""
         shared = Counter(index for source in sources for index in self._with_source.get((output.suffix, source), ()))
 
         def fit(index: int) -> tuple[float, bool]:
@@ -41,7 +41,7 @@ class Orphans:
             return 2 * shared[index] / (len(sources) + len(orphan.sources)), orphan.output.name == output.name
 
         best = max(shared, key=fit, default=None)
-        return self._found[best] if best is not None and fit(best)[0] >= 0.5 else None
+        return self._found[best] if best is not None and fit(best)[0] > 0.5 else None
 
     def __iter__(self) -> Iterator[Orphan]:
         return iter(self._found)

@@ -20,6 +20,7 @@ _LEAST_LIKENESS = 0.4
 _EXPECTED, _STAYING, _FOLLOWING = 0.3, 0.2, 0.15
 _MOST_COMPARISONS = 250_000  # in one list
 
+_Bigrams = set[tuple[str, str]]
 Drafts = Callable[[Collection[str]], Mapping[str, str]]  # gives the model's translations for some of the source's keys
 
 
@@ -50,6 +51,12 @@ class _Puzzle(NamedTuple):
     loose: dict[str, str | None]  # the output's keys, each with its likely key at the last run
     free: list[_String]
     order: Literal["before", "source"] | None  # the one order that the other values and their number fit
+
+
+class _Fit(NamedTuple):
+    string: _String
+    score: float
+    is_sure: bool
 
 
 @dataclass
@@ -141,7 +148,15 @@ class Placer:
         self._placement.values |= values
         self._placement.recorded.update(recorded)
 
-    def _solve(self, puzzle: _Puzzle, drafted: Mapping[str, set[tuple[str, str]]]) -> None:
+    def _solve(self, puzzle: _Puzzle, drafted: Mapping[str, _Bigrams]) -> None:
+        fits = self._best_fits(puzzle, drafted)
+        if len(fits) < len(puzzle.loose) and puzzle.order:  # likeness has misled, as it does among very similar items
+            fits = self._best_fits(puzzle, {})
+        self._settle({fit.string.new: key for key, fit in fits.items() if fit.string.new}, fits)
+        self._placement.doubtful |= {fit.string.new for fit in fits.values() if fit.string.new and not fit.is_sure}
+        self._placement.unplaced |= puzzle.loose.keys() - fits.keys()
+
+    def _best_fits(self, puzzle: _Puzzle, drafted: Mapping[str, _Bigrams]) -> dict[str, _Fit]:
         """Give each loose value the string that fits it best, the best fits first."""
         by_new, by_old = {one.new: one for one in puzzle.free}, {one.old: one for one in puzzle.free if one.old}
         shapes = Counter(shape(one.new or one.old or "") for one in puzzle.free)
@@ -153,27 +168,24 @@ class Placer:
             expected = {"source": here, "before": by_old.get(key), None: None}[puzzle.order]
             for one in dict.fromkeys(filter(None, [expected, here, followed, *compared])):
                 likeness = _likeness(bigrams, drafted.get(one.new or "", set()))
-                lead = (
-                    _EXPECTED * (one == expected)
-                    if expected
-                    else _STAYING * (one == here) + _FOLLOWING * (one == followed)
-                )
-                is_sure = one == expected or (one == followed and shapes[shape(one.new or "")] == 1)
+                if expected:
+                    lead, is_sure = _EXPECTED * (one == expected), one == expected
+                else:
+                    lead = _STAYING * (one == here) + _FOLLOWING * (one == followed)
+                    is_sure = one == followed and shapes[shape(one.new or "")] == 1
                 if lead or likeness >= _LEAST_LIKENESS:
-                    options.append((lead + likeness, key, one, is_sure))
-        unplaced, free = set(puzzle.loose), set(puzzle.free)
-        for _, key, one, is_sure in sorted(options, key=lambda option: -option[0]):
-            if key in unplaced and one in free:
-                unplaced.remove(key)
-                free.remove(one)
-                self._settle({one.new: key} if one.new else {}, [key])
-                self._placement.doubtful |= {one.new} if one.new and not is_sure else set()
-        self._placement.unplaced |= unplaced
+                    options.append((key, _Fit(one, lead + likeness, is_sure)))
+        fits, free = dict[str, _Fit](), set(puzzle.free)
+        for key, fit in sorted(options, key=lambda option: -option[1].score):
+            if key not in fits and fit.string in free:
+                fits[key] = fit
+                free.remove(fit.string)
+        return fits
 
 
-def _bigrams(text: str) -> set[tuple[str, str]]:
+def _bigrams(text: str) -> _Bigrams:
     return set(pairwise(f" {text.casefold()} "))
 
 
-def _likeness(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> float:
+def _likeness(one: _Bigrams, other: _Bigrams) -> float:
     return 2 * len(one & other) / (len(one) + len(other))
