@@ -31,6 +31,8 @@ class Merge:
         with (existing or file).errors_named():
             self._found = self._catalogue.entries(existing.text) if existing else {}
         self._digests = {key: digest(entry.translation) for key, entry in self._found.items()}
+        origins = list(filter(None, map(Origin.parse, self._spelt_origins.values())))
+        self._seen, self._made = {origin.last for origin in origins}, {origin.made for origin in origins}
 
     def change(self, keep: Sequence[str], translate: Callable[[CatalogueFile], bytes]) -> Change:
         """Decide what to do. `translate` is used only if a value can't be placed without the model's help."""
@@ -38,7 +40,12 @@ class Merge:
             self._follow_the_source()
             copied = copied_keys(self._wanted, keep)
             placement = self._place(partial(self._drafts, translate))
-            carried = self._carried(placement, copied)
+            self._trace_by_value(placement)
+            carried = {
+                key: origin
+                for key, old in placement.values.items()
+                if (origin := self._carried(key, old, is_copied=key in copied, is_doubtful=key in placement.doubtful))
+            }
             current = {key: placement.values[key] for key in carried}
             doubtful = [key for key, origin in carried.items() if origin.needs_review]
             old_text = self._existing.text if self._existing else ""
@@ -109,52 +116,61 @@ class Merge:
         text = translate(self._file.prepared(self._text, self._wanted.keys() - keys)).decode("utf-8-sig")
         return {key: entry.translation for key, entry in self._catalogue.entries(text).items() if key in keys}
 
-    def _is_edited(self, key: str, origin: Origin) -> bool:
+    def _is_edited(self, key: str, origin: Origin | None) -> bool:
+        """Tell whether a person has written the output's value since the last run."""
+        if not origin:
+            return self._has_record and self._digests[key] not in self._seen
         return bool(self._found[key].translation) and self._digests[key] not in (origin.last, origin.made)
 
-    def _carried(self, placement: Placement, copied: Collection[str]) -> dict[str, Origin]:
-        """Return the new origin of each key whose existing value stays."""
-        seen, carried = {origin.last for origin in self._base.values()}, {}
+    def _trace_by_value(self, placement: Placement) -> None:
+        """Find the strings that moved in both files and were reworded in the source. Only their values show them."""
         sources = set(self._sources.values())
-        # A string that moved in both files, and was reworded in the source, shows only by its translation.
         by_value = {self._base[key].last: key for key, source in self._old_sources.items() if source not in sources}
-        for key in (key for key in self._wanted if key in placement.values):
-            old, wanted = placement.values[key], self._wanted[key]
-            found, value, before = self._found[old], self._digests[old], self._came_from.get(key)
-            is_traced = before is None and found.translation and not wanted.is_setting and value in by_value
-            before = by_value[value] if is_traced else before
-            origin = self._base[before] if before is not None else None
-            source = source_digest(wanted, is_copied=key in copied)
-            is_ours = origin is not None and origin.made == value
-            if not found.translation and wanted.source and not is_ours:
-                continue
-            is_outdated = (
-                (before is not None and self._old_sources[before] != self._sources[key])
-                or (self._catalogue.is_bilingual and found.source != wanted.source)
-                or found.has_old_source
-                or (found.is_fuzzy and not origin)  # msgmerge's guess; with an origin it is a reviewer's doubt
-                or bool(is_ours and origin and origin.source != source)  # --keep has changed
-            )
-            is_edited = self._is_edited(old, origin) if origin else self._has_record and value not in seen
-            is_doubtful = key in placement.doubtful or bool(is_traced and not is_ours and not found.is_fuzzy)
-            if is_outdated and not is_edited and not is_doubtful:
-                continue
-            is_settled = is_edited or (self._catalogue.is_bilingual and not found.is_under_review)
-            needs_review = (
-                (is_outdated and not (wanted.is_setting and found.translation == wanted.source))
-                or is_doubtful
-                or bool(origin and origin.needs_review and not is_settled)
-            )
-            if not (needs_review and self._force):
-                made = origin.made if origin and not is_outdated else BY_A_PERSON
-                has_failed = bool(is_ours and origin and origin.has_failed)
-                carried[key] = Origin(source, made, "" if value == made else value, has_failed, needs_review)
-        return carried
+        for key, old in placement.values.items():
+            found, before = self._found[old], by_value.get(self._digests[old])
+            if key not in self._came_from and before is not None and found.translation and not found.is_setting:
+                self._came_from[key] = before
+                if self._digests[old] != self._base[before].made and not found.is_fuzzy:
+                    placement.doubtful.add(key)  # or a person has chosen the same words for the new source
+
+    def _is_outdated(self, key: str, old: str) -> bool:
+        """Tell whether a value was made for another source than this key's."""
+        found, before = self._found[old], self._came_from.get(key)
+        return (
+            (before is not None and self._old_sources[before] != self._sources[key])
+            or (self._catalogue.is_bilingual and found.source != self._wanted[key].source)
+            or found.has_old_source
+            or (found.is_fuzzy and before is None)  # msgmerge's guess; in a recorded entry it is a reviewer's doubt
+        )
+
+    def _carried(self, key: str, old: str, *, is_copied: bool, is_doubtful: bool) -> Origin | None:
+        """Return a key's new origin if the output's value under `old` stays, or None if it is to be translated."""
+        wanted, found, value = self._wanted[key], self._found[old], self._digests[old]
+        origin = self._base[self._came_from[key]] if key in self._came_from else None
+        source, is_outdated = source_digest(wanted, is_copied=is_copied), self._is_outdated(key, old)
+        is_edited = self._is_edited(old, origin)
+        if origin and origin.made == value:
+            if origin.source != source:  # if its text is the same, then --keep has gained or lost it
+                return None
+        elif wanted.source and not found.translation:
+            return None
+        if is_outdated and not (is_edited or is_doubtful):
+            return None
+        is_settled = is_edited or (self._catalogue.is_bilingual and not found.is_under_review)
+        needs_review = (
+            is_doubtful
+            or (is_outdated and not (wanted.is_setting and found.translation == wanted.source))
+            or bool(origin and origin.needs_review and not is_settled)
+        )
+        if needs_review and self._force:
+            return None
+        if origin and origin.made == value:
+            return Origin(source, value, has_failed=origin.has_failed, needs_review=needs_review)
+        return Origin(source, origin.made if origin and not is_outdated else BY_A_PERSON, value, False, needs_review)
 
     def _without_source(self, placement: Placement) -> set[str]:
         """Return the output's keys that stay though the source lacks them, since it never had them."""
-        ours = {origin.made for origin in self._base.values()}
-        unplaced = {key for key in placement.unplaced if self._digests[key] not in ours}
+        unplaced = {key for key in placement.unplaced if self._digests[key] not in self._made}
         if not self._force and (blocked := sorted(unplaced & self._wanted.keys())):
             assert self._existing
             raise InputError(
@@ -178,10 +194,9 @@ class Merge:
                     f"{_shown(key)}: review: both files have changed, so “{text}” was kept for “{source}”; "
                     f"edit it, or take the mark from {marked}"
                 )
-        ours = {origin.made for origin in self._base.values()}
         replaced = set(placement.values.values())
         for key in self._found.keys() - current.values() - set(kept):
-            if (text := self._found[key].translation) and self._digests[key] not in ours:
+            if (text := self._found[key].translation) and self._digests[key] not in self._made:
                 notes.append(f"{_shown(key)}: {'replaced' if key in replaced else 'dropped'}: “{text}”")
         return sorted(notes)
 
