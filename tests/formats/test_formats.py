@@ -195,14 +195,17 @@ def backwards(query):
         ("c-format", "copy %.*s to %d", backwards, ""),
         ("python-format", "copy %s to %d", backwards, ""),
         ("python-format", "copy %(a)s to %(b)d", backwards, "%(b)d to %(a)s copy"),
+        ("python-brace-format", "copy {} to {:d} as {{}}", shouting, "COPY {} TO {:d} AS {{}}"),
+        ("python-brace-format", "copy {} to {}", backwards, ""),
+        ("python-brace-format", "copy {0} to {1}", backwards, "{1} to {0} copy"),
         ("c-format", "a %.*s b %'d c %hhu d %m at 5%% off", shouting, "A %.*s B %'d C %hhu D %m AT 5%% OFF"),
         ("fuzzy", r"\033[1mthe end\033[0m \\033", shouting, r"\033[1mTHÉ ÉND\033[0m \\033"),
     ],
 )
 def test_a_program_still_gets_its_arguments_in_the_right_places(flag, msgid, model, msgstr):
-    entry = f'#no space\n#.TRANSLATORS: a note\n#,{flag}\nmsgid "{msgid}"\nmsgstr "{{}}"\n'
-    header, _, output = translate_file("a.po", entry.format(""), model).partition("\n\n")
-    assert output.replace(f"{MARK}\n", "", bool(msgstr)) == entry.format(msgstr) and "Language: de" in header
+    entry = f'#no space\n#.TRANSLATORS: a note\n#,{flag}\nmsgid "{msgid}"\nmsgstr '
+    header, _, output = translate_file("a.po", f'{entry}""\n', model).partition("\n\n")
+    assert output.replace(f"{MARK}\n", "", bool(msgstr)) == f'{entry}"{msgstr}"\n' and "Language: de" in header
 
 
 def test_json_keeps_its_source_rather_than_swap_arguments():

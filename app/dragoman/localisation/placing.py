@@ -20,6 +20,7 @@ _LEAST_LIKENESS = 0.4
 _EXPECTED, _STAYING, _FOLLOWING = 0.3, 0.2, 0.15
 _MOST_COMPARISONS = 250_000  # in one list
 
+_Order = Literal["before", "source"] | None
 _Bigrams = set[tuple[str, str]]
 Drafts = Callable[[Collection[str]], Mapping[str, str]]  # gives the model's translations for some of the source's keys
 
@@ -50,7 +51,7 @@ class _String(NamedTuple):
 class _Puzzle(NamedTuple):
     loose: dict[str, str | None]  # the output's keys, each with its likely key at the last run
     free: list[_String]
-    order: Literal["before", "source"] | None  # the one order that the other values and their number fit
+    order: _Order  # the one order that the other values and their number fit
 
 
 class _Fit(NamedTuple):
@@ -122,7 +123,7 @@ class Placer:
             self._settle(in_place, held & old)
             self._placement.doubtful |= {key for key in in_place if is_displaced and now[key] != seen[key]}
             return None
-        order = None if is_as_before == is_as_source else "source" if is_as_source else "before"
+        order: _Order = None if is_as_before == is_as_source else "source" if is_as_source else "before"
         if order and is_plain:
             moved = {key: self.came_from[key] for key in new if key in self.came_from}
             self._settle(in_place if is_as_source else moved, held)

@@ -111,7 +111,10 @@ def test_what_only_looks_like_a_declaration_is_neither_obeyed_nor_rewritten(name
         ("The café is open from nine to five.".encode("utf-8-sig") + b"\xe9", None, "not valid UTF-8"),
         ("Hello".encode("utf-16-le"), "utf-16", "utf-16le"),
         (RUSSIAN.encode("cp1251"), "utf-8", "not valid utf-8"),
-        *[(b"Hello", name, "not a known encoding") for name in ("klingon", "rot13", "unicode_escape", "punycode", "a\0")],
+        *[
+            (b"Hello", name, "not a known encoding")
+            for name in ("klingon", "rot13", "unicode_escape", "punycode", "a\0")
+        ],
     ],
 )
 def test_the_message_names_the_cause(content, encoding, cause):

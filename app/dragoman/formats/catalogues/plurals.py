@@ -139,5 +139,5 @@ def _space_start(source: str, place: int) -> int:
 def _separator(source: str, place: int) -> str:
     """Return the whitespace that puts another entry in line with the one at this place."""
     space = source[_space_start(source, place) : place]
-    last_line = regex.search(r"(?r)(?:\r\n|\r|\n)[^\r\n]*+", space)
+    last_line = regex.match(r"(?r)(?:\r\n|\r|\n)[^\r\n]*+", space)  # backwards, from the end alone
     return last_line[0] if last_line else space

@@ -235,13 +235,5 @@ def with_attribute(start_tag: str, name: str, value: str | None) -> str:
     return head + spelt + start_tag[len(head) :]
 
 
-def with_namespaces(root_tag: str, other: str) -> str:
-    """Add to a root tag the prefixes that another document declares, so that its elements can be copied in."""
-    for name, value in dict.fromkeys(re.findall(r"""\s(xmlns:[\w.-]++)=["']([^"'<>]*+)""", other)):
-        if f"{name}=" not in root_tag:
-            root_tag = with_attribute(root_tag, name, saxutils.unescape(value))
-    return root_tag
-
-
 def _quoted(value: str) -> str:
     return '"' + escape(value).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;") + '"'

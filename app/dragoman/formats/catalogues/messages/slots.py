@@ -14,14 +14,18 @@ from dragoman.text.masking.protect import PRINTF
 _DIRECTIVE = regex.compile(rf"%%|%m|(?P<directive>{PRINTF})")
 _NUMBER = regex.compile(r"%%|%(\d{1,3})\$")
 _MAX_DIRECTIVES = 999
+# {}, {:.2f} and {!r}, as Python, Rust and loggers have them. Two braces stand for one.
+_FIELD = regex.compile(r"(?<!\{)\{(?P<number>\d{0,3})(?P<rest>(?:[:!][^{}\s]{1,20}+)?\})(?!\})")
 
 
 def message_slot(slot: Slot, target: str | None, *, positional: bool) -> Slot:
-    """Return the slot with the plural forms of the target, if one is given, and with its printf directives guarded.
+    """Return the slot with the plural forms of the target, if one is given, and with its placeholders' order guarded.
 
     `positional` says that the program takes numbered directives, such as %2$s.
     """
     text = icu.with_target_forms(slot.text, target) if target else slot.text
+    slot = _with_fields_in_order(slot._replace(text=text))
+    text = slot.text
     directives = [found["directive"] for found in _DIRECTIVE.finditer(text) if found["directive"]]
     write = _without_new_directives(text, slot.write) if directives else slot.write
     named = any(one[1] in "(<" for one in directives) or any(_NUMBER.findall(text))
@@ -43,6 +47,22 @@ def message_slot(slot: Slot, target: str | None, *, positional: bool) -> Slot:
         return write(translation)
 
     return slot._replace(text=numbered, write=in_order)
+
+
+def _with_fields_in_order(slot: Slot) -> Slot:
+    """Number bare fields for the translation, and refuse one that reorders them: not every program takes numbers."""
+    fields = [found["number"] for found in _FIELD.finditer(slot.text)]
+    if any(fields) or not 1 < len(fields) <= _MAX_DIRECTIVES:
+        return slot
+    numbers = count()
+
+    def in_order(translation: str) -> str:
+        order = [int(found["number"]) for found in _FIELD.finditer(translation) if found["number"]]
+        if order != sorted(order):
+            raise UnwritableError("it reorders placeholders that can't be numbered")
+        return slot.write(_FIELD.sub(r"{\g<rest>", translation))
+
+    return slot._replace(text=_FIELD.sub(lambda found: f"{{{next(numbers)}{found['rest']}", slot.text), write=in_order)
 
 
 def _without_new_directives(source: str, write: Callable[[str], str]) -> Callable[[str], str]:
