@@ -164,7 +164,7 @@ class History:
 
     def update(self, meanwhile=None):
         summary = run("p/en", "p/{target}", meanwhile=meanwhile)
-        if "--force to drop the value" in summary:  # it may refuse only where a string can't be recognised
+        if "would lose its place" in summary:  # it may refuse only where a string can't be recognised
             assert any(
                 one.is_flagged or (one.is_edited and (one.is_reworded or one not in self.source)) for one in self.output
             )

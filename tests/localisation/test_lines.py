@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+import polib
 import pytest
 import yaml
 
@@ -353,3 +354,82 @@ def test_any_change_of_structure_fits_any_layout(name, seed):
         run(output=f"{step}/{{target}}", update=False)
         assert values_of(f"de/{name}") == values_of(f"{step}/de/{name}")
         put(f"de/{name}", STYLES[name](yaml.safe_load(text_of(f"de/{name}").replace("\t", " ")), chance))
+
+
+BASE, FORM = "base: &base\n  save: Save\n", "form:\n  <<: *base\n  title: Edit\n"
+REFERENCES = {
+    "added": (
+        "base:\n  save: Save\nbrand: Shop\nform:\n  title: Edit\n",
+        "base:\n  save: Sichern\nbrand: Laden\nform:\n  title: Ändern\n",
+        f"{BASE}brand: &brand Shop\n{FORM}  name: *brand\n",
+        "base: &base\n  save: Sichern\nbrand: &brand Laden\nform:\n  <<: *base\n  title: Ändern\n  name: *brand\n",
+    ),
+    "dropped": (
+        BASE + FORM,
+        "base: &base\n  save: Sichern\nform:\n  <<: *base\n  title: Ändern\n",
+        "form:\n  title: Edit\n",
+        "form:\n  title: Ändern\n",
+    ),
+    "renamed": (
+        "app: &app Shop\nname: *app\n",
+        "app: &app Laden\nname: *app\n",
+        "brand: &brand Shop\nname: *brand\n",
+        "brand: &brand Laden\nname: *brand\n",
+    ),
+    "under the translator's name": (
+        BASE + FORM,
+        "base: &1\n  save: Sichern\nform:\n  <<: *1\n  title: Ändern\n",
+        f"{BASE}{FORM}copy: *base\n",
+        "base: &1\n  save: Sichern\nform:\n  <<: *1\n  title: Ändern\ncopy: *1\n",
+    ),
+    "written out by the translator's tool": (
+        f"{BASE}  price: Ten, net\n{FORM}copy: *base\n",
+        "base: {save: Sichern, price: Zehn}\nform:\n  save: Ok\n  price: Zehn\n  title: Ändern\ncopy:\n  save: Gut\n",
+        f"{BASE}  price: Six\n{FORM}copy: *base\n",
+        "base: {save: Sichern, price: SIX}\nform:\n  save: Ok\n  price: SIX\n  title: Ändern\n"
+        "copy:\n  save: Gut\n  price: SIX\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "translation", "new_source", "expected"), REFERENCES.values(), ids=REFERENCES)
+def test_yamls_anchors_and_aliases(source, translation, new_source, expected):
+    put("de/a.yml", translation)
+    for text in (source, new_source, new_source):
+        put("en/a.yml", text)
+        assert "0 failed" in run()
+    assert text_of("de/a.yml").replace('"', "") == expected and yaml.safe_load(expected)
+
+
+def test_the_comment_of_an_entry_goes_with_it():
+    first = '/* Title */\n"t" = "Title";\n'
+    put("en/a.strings", f'{first}/* For good */\n"a" = "Delete";\n"b" = "Save";\n')
+    run()
+    put("en/a.strings", f'{first}"b" = "Save";\n')
+    run()
+    assert text_of("de/a.strings") == '/* Title */\n"t" = "TITLE";\n"b" = "SAVE";\n'
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Café", "ISO-8859-1"), ("5 € each", "UTF-8")])
+def test_a_declared_encoding_stays_while_it_can_hold_the_text(text, encoding):
+    header = 'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=ISO-8859-1\\n"\n\n'
+    put("de/a.po", f'{header}msgid "Size"\nmsgstr "Größe"\n'.encode("latin-1"))
+    put("en/a.pot", f'msgid "Size"\nmsgstr ""\n\nmsgid "{text}"\nmsgstr ""\n')
+    run()
+    catalogue = polib.pofile("de/a.po")
+    assert catalogue.encoding == encoding and [entry.msgstr for entry in catalogue] == ["Größe", text.upper()]
+
+
+def test_a_unit_that_a_translator_split_stays_so():
+    def xliff(*units):
+        body = "".join(f'<unit id="{number}">{unit}</unit>' for number, unit in enumerate(units))
+        return f'<xliff version="2.0" trgLang="de"><file>{body}</file></xliff>'
+
+    segment = '<segment state="final"><source>{}</source><target>{}</target></segment>'
+    whole, split = "<segment><source>Hi. Bye.</source></segment>", segment * 2
+    split = split.format("Hi. ", "Hallo. ", "Bye.", "Tschüss.")
+    put("en/a.xlf", xliff(whole))
+    run()
+    put("de/a.xlf", xliff(split))
+    put("en/a.xlf", xliff(whole, "<segment><source>New</source></segment>"))
+    assert "1 translated, 2 kept. Warnings: 0" in run() and split in text_of("de/a.xlf")

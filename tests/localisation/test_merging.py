@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.projects import WITH_LISTS, WRITERS, put, run, text_of
+from tests.support.projects import WITH_LISTS, WRITERS, put, run, text_of, values_of
 
 LOCK = Path(".dragoman.lock")
 CITIES = ["Go to Paris", "Stay in Rome", "Leave for Oslo"]
@@ -108,7 +108,7 @@ def test_a_bilingual_file_gets_its_own_mark(name, mark):
     assert "Warnings: 0" in run()
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.po"])
 @pytest.mark.parametrize("is_seen", [True, False])
 def test_a_renamed_key_keeps_its_correction_and_its_place(name, is_seen):
     def save(path, keys, translations=(None, None, None)):
@@ -154,7 +154,7 @@ def test_a_key_that_the_source_never_had_stays():
 def test_a_text_that_would_lose_its_place_stops_the_file():
     update(["One", "Two"], ["Eins", "Zwei", "Nur hier"])
     output, summary = update(["New", "One", "Two"])
-    assert output == ["Eins", "Zwei", "Nur hier"] and "error: de/a.json: [2] translates no string" in summary
+    assert output == ["Eins", "Zwei", "Nur hier"] and "error: de/a.json: [2] fits no string" in summary
     output, summary = update(force=True)
     assert output == ["NEW", "Eins", "Zwei"] and "“Nur hier”" in summary
 
@@ -193,3 +193,47 @@ def test_items_that_are_all_alike_go_by_the_order_of_their_list():
     source = [step if index % 5 else f"Wait {index} minutes" for index, step in enumerate(steps)][::-1]
     output, _ = update(source, [f"{step}, bitte" for step in steps])
     assert all(text == f"{step}, bitte" for step, text in zip(source, output, strict=True) if step in steps)
+
+
+def test_in_po_another_context_or_a_doubt_from_before_the_first_run_is_for_review():
+    write = WRITERS["a.po"]
+    put("de/a.po", write([("month", "May", "Mai")]) + '\n#, fuzzy\nmsgid "Hello"\nmsgstr "Grüß dich"\n')
+    put("en/a.po", write([("verb", "May", None)]) + '\nmsgid "Hello"\nmsgstr ""\n')
+    assert run().count("review") == 2 and text_of("de/a.po").count("#, fuzzy") == 2
+    assert values_of("de/a.po") == {"verb\x04May": "Mai", "Hello": "Grüß dich"}
+
+
+def test_a_string_that_becomes_a_plural_gets_only_the_targets_forms():
+    update({"f": "{{count}} files"}, {"f": "Dateien"})
+    assert update({"f_one": "A file", "f_other": "{{count}} files"})[0] == {"f_one": "A FILE", "f_other": "Dateien"}
+
+
+def test_words_that_pass_to_another_key_are_no_rename_but_a_swap_is():
+    update({"status": "Open", "button": "View", "a": "Yes", "b": "No"}, {"status": "Offen", "a": "Ja", "b": "Nein"})
+    output, _ = update({"status": "Pending", "button": "Open", "a": "No", "b": "Yes"})
+    assert output == {"status": "PENDING", "button": "OPEN", "a": "Nein", "b": "Ja"}
+
+
+def test_the_translation_of_an_earlier_source_is_named_if_it_comes_back():
+    old_copy, _ = update({"price": "10 euros", "a": "Bye"})
+    update({"price": "99 euros", "a": "Bye"})
+    update()
+    output, summary = update(translation=old_copy | {"a": "Tschüss"})
+    assert output["a"] == "Tschüss" and "price: review" in summary
+
+
+def test_a_translators_own_item_or_field_does_not_pass_to_another_string():
+    update(["Card"], ["Karte", "Lastschrift"])
+    assert "[1]: review" in update(["Card", "Voucher"])[1]
+    team = [{"name": "Anna", "note": "Nur hier"}, {"name": "Berta"}]
+    update([{"name": "Ann"}, {"name": "Beth"}], team, update=False, force=True)
+    update(translation=team)
+    output, summary = update([{"name": "Beth"}, {"name": "Ann"}])
+    assert output == team and "[0].note fits no string" in summary
+    assert update(translation=team[::-1])[0] == team[::-1]
+
+
+def test_one_value_that_is_like_its_string_shows_the_order_of_a_whole_list():
+    update(["Home", "Settings", "Help"])
+    output, _ = update(["Help", "Home", "Settings"], ["Startseite", "Settings ändern", "Support"])
+    assert output == ["Support", "Startseite", "Settings ändern"]

@@ -26,6 +26,7 @@ def follow(before: Mapping[str, str], after: Mapping[str, str], settings: Contai
     pairs.by_trait(shape)
     pairs.by_trait(lambda key: None if key in settings else _LAST_WORD.sub("", key))  # such as a plural's category
     pairs.by_trait(lambda key: None if key in settings else "")
+    pairs.undo_coincidences()
     pairs.by_key(key for key in after if not INDEX.search(key))
     pairs.by_place(has_same_text=False)
     pairs.by_key(after)
@@ -40,6 +41,7 @@ def shape(key: str) -> str:
 class _Pairs:
     def __init__(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
         self._old, self._new = dict(before), dict(after)  # what is still unpaired
+        self._after = after
         self.found: dict[str, str] = {}
 
     def by_trait(
@@ -71,6 +73,14 @@ class _Pairs:
                 old = expected(key) if key in self._new else None
                 if old and old in self._old and (not has_same_text or self._old[old] == self._new[key]):
                     self._pair(key, old)
+
+    def undo_coincidences(self) -> None:
+        """A key that takes up the old words of another, which is still there, is no rename. Swaps and shifts are."""
+        sources = set(self.found.values())
+        for new, old in list(self.found.items()):
+            if old in self._new and new not in sources and not INDEX.search(new + old):
+                del self.found[new]
+                self._new[new], self._old[old] = self._after[new], self._after[new]
 
     def by_key(self, keys: Iterable[str]) -> None:
         for key in keys:

@@ -13,6 +13,7 @@ from dragoman.errors import DragomanError
 NAME = ".dragoman.lock"
 VERSION = 1
 BY_A_PERSON = "-"  # in the place of a digest, for a translation that the model didn't make
+NO_SOURCE = "-"  # likewise, for an item that only the translation has
 
 _DIGEST_LENGTH = 10
 _LONGEST_KEY = 60
@@ -26,6 +27,7 @@ class Origin(NamedTuple):
     seen: str = ""  # the translation at the last run, if that was not the model's
     has_failed: bool = False  # the model made nothing of the source, or only a copy
     needs_review: bool = False  # the source and the translation changed together
+    former: str = ""  # the translation of the source before this one, until someone edits the new one
 
     @property
     def last(self) -> str:
@@ -37,11 +39,12 @@ class Origin(NamedTuple):
             return None
         source, made, *rest = *spelt.split(" "), BY_A_PERSON
         seen = next((word for word in rest if len(word) == _DIGEST_LENGTH), "")
-        return cls(source, made, seen, has_failed="failed" in rest, needs_review="review" in rest)
+        former = next((word.removeprefix("was:") for word in rest if word.startswith("was:")), "")
+        return cls(source, made, seen, "failed" in rest, "review" in rest, former)
 
     def __str__(self) -> str:
-        words = (self.source, self.made, self.seen, "failed" * self.has_failed, "review" * self.needs_review)
-        return " ".join(filter(None, words))
+        marks = (self.former and f"was:{self.former}", "failed" * self.has_failed, "review" * self.needs_review)
+        return " ".join(filter(None, (self.source, self.made, self.seen, *marks)))
 
 
 class Record(BaseModel):

@@ -13,7 +13,7 @@ from dragoman.formats.catalogues.plurals import CATEGORIES
 from dragoman.formats.catalogues.revising import revised
 from dragoman.localisation.changes import Change, copied_keys, of_catalogue, source_digest
 from dragoman.localisation.following import follow
-from dragoman.localisation.lock_file import BY_A_PERSON, NAME, Origin, Record, digest, short_key
+from dragoman.localisation.lock_file import BY_A_PERSON, NAME, NO_SOURCE, Origin, Record, digest, short_key
 from dragoman.localisation.placing import Placement, Placer
 
 _SHOWN_CHARACTERS = 300
@@ -27,7 +27,9 @@ class Merge:
     ) -> None:
         self._file, self._existing, self._target, self._force = file, existing, target, force
         self._catalogue, self._has_record = file.catalogue, record is not None
-        self._spelt_origins = record.values if record and existing else {}
+        recorded = record.values if record and existing else {}
+        self._spelt_origins = {key: origin for key, origin in recorded.items() if not origin.startswith(NO_SOURCE)}
+        self._had_no_source = recorded.keys() - self._spelt_origins.keys()
         with (existing or file).errors_named():
             self._found = self._catalogue.entries(existing.text) if existing else {}
         self._digests = {key: digest(entry.translation) for key, entry in self._found.items()}
@@ -55,6 +57,12 @@ class Merge:
             merged = self._catalogue.entries(text) if self._existing and not change.to_translate else None
         kept = self._without_source(placement)
         change.carried, change.notes = carried, self._notes(carried, current, placement, kept)
+        change.replaced = {
+            key: self._digests[old]
+            for key, old in placement.values.items()
+            if key not in carried and self._found[old].translation and self._is_outdated(key, old)
+        }
+        change.without_source = {key for key in kept if key.endswith("]")}
         if merged is not None and self._found == {
             key: entry for key, entry in merged.items() if key in self._found or not entry.is_optional
         } | {key: self._found[key] for key in kept}:
@@ -68,18 +76,20 @@ class Merge:
         """Lay the source out for the target, with the plural forms that people added, and find where its keys were."""
         origins = {key: Origin.parse(self._spelt_origins.get(short_key(key))) for key in self._found}
         also = {key for key, origin in origins.items() if not origin or origin.made != self._digests[key]}
+        text = self._file.text
+        self._aligned = self._catalogue.aligned(text, self._existing.text) if self._existing else text
         self._lay_out(also)
         renamed_forms = {
             category.join(key.rsplit("other", 1))
             for key, old in self._came_from.items()
-            for category in (CATEGORIES if key != old and "other" in key else ())
+            for category in (CATEGORIES if key != old and "other" in key and "other" in old else ())
             if category.join(old.rsplit("other", 1)) in also
         }
         if renamed_forms - self._wanted.keys():
             self._lay_out(also | renamed_forms)
 
     def _lay_out(self, also: Collection[str]) -> None:
-        self._text = self._catalogue.adapt(self._file.text, self._target, also)
+        self._text = self._catalogue.adapt(self._aligned, self._target, also)
         self._wanted = self._catalogue.entries(self._text)
         self._sources = {key: source_digest(entry) for key, entry in self._wanted.items()}
         keys = {short_key(key): key for key in (*self._found, *self._wanted)}
@@ -102,6 +112,10 @@ class Merge:
         edited = [key for key, old in recorded_as.items() if key in gone and self._is_edited(key, self._base[old])]
         values |= self._reworded(edited, [key for key in self._wanted if key not in values])
         self._came_from = {key: recorded_as[old] for key, old in values.items() if old in recorded_as}
+        if self._aligned != self._file.text:  # a record of a whole unit says nothing of the segments that it now has
+            whole = {key: source_digest(entry) for key, entry in self._catalogue.entries(self._file.text).items()}
+            split = {key for key, source in whole.items() if self._sources.get(key) != source}
+            self._came_from = {key: old for key, old in self._came_from.items() if key not in split}
         return Placement(values, recorded=set(recorded_as))
 
     def _reworded(self, olds: Collection[str], news: Collection[str]) -> dict[str, str]:
@@ -119,7 +133,9 @@ class Merge:
     def _is_edited(self, key: str, origin: Origin | None) -> bool:
         """Tell whether a person has written the output's value since the last run."""
         if not origin:
-            return self._has_record and self._digests[key] not in self._seen
+            # On the first run, only a file's own word that the source has changed lets a value give way.
+            is_known_stale = not self._has_record and (self._found[key].has_old_source or not self._found[key].is_fuzzy)
+            return not is_known_stale and self._digests[key] not in self._seen
         return bool(self._found[key].translation) and self._digests[key] not in (origin.last, origin.made)
 
     def _trace_by_value(self, placement: Placement) -> None:
@@ -148,11 +164,16 @@ class Merge:
         wanted, found, value = self._wanted[key], self._found[old], self._digests[old]
         origin = self._base[self._came_from[key]] if key in self._came_from else None
         source, is_outdated = source_digest(wanted, is_copied=is_copied), self._is_outdated(key, old)
-        is_edited = self._is_edited(old, origin)
-        if origin and origin.made == value:
-            if origin.source != source:  # if its text is the same, then --keep has gained or lost it
-                return None
-        elif wanted.source and not found.translation:
+        is_edited, is_ours = self._is_edited(old, origin), origin is not None and origin.made == value
+        is_doubtful = (
+            is_doubtful
+            or short_key(old) in self._had_no_source  # it needn't translate the item that the source now has there
+            or (found.context != wanted.context and not is_ours)
+            or (origin is not None and is_edited and value == origin.former)  # an editor has saved an old copy, perhaps
+        )
+        if origin and is_ours and origin.source != source:  # if its text is the same, --keep has gained or lost it
+            return None
+        if wanted.source and not found.translation and not is_ours:
             return None
         if is_outdated and not (is_edited or is_doubtful):
             return None
@@ -164,21 +185,25 @@ class Merge:
         )
         if needs_review and self._force:
             return None
-        if origin and origin.made == value:
-            return Origin(source, value, has_failed=origin.has_failed, needs_review=needs_review)
-        return Origin(source, origin.made if origin and not is_outdated else BY_A_PERSON, value, False, needs_review)
+        if origin and is_ours:
+            return origin._replace(seen="", needs_review=needs_review)
+        made = origin.made if origin and not is_outdated else BY_A_PERSON
+        return Origin(source, made, seen=value, needs_review=needs_review)
 
     def _without_source(self, placement: Placement) -> set[str]:
         """Return the output's keys that stay though the source lacks them, since it never had them."""
         unplaced = {key for key in placement.unplaced if self._digests[key] not in self._made}
-        if not self._force and (blocked := sorted(unplaced & self._wanted.keys())):
+        unrecorded = self._found.keys() - placement.recorded - set(placement.values.values())
+        kept = (unrecorded | unplaced) - self._wanted.keys()
+        moving = {_item_of(old) for key, old in placement.values.items() if _item_of(old) != _item_of(key)} - {""}
+        blocked = sorted((unplaced - kept) | {key for key in kept if _item_of(key) in moving})
+        if blocked and not self._force:
             assert self._existing
             raise InputError(
-                f"{self._existing.name}: {_shown(blocked[0])} translates no string of the source that can be told, and "
-                "another value needs its place; put that list in the source's order, or add --force to drop the value"
+                f"{self._existing.name}: {_shown(blocked[0])} fits no string of the source, and would lose its place; "
+                "put that list in the source's order, or add --force to drop it and translate what is in doubt again"
             )
-        unrecorded = self._found.keys() - placement.recorded - set(placement.values.values())
-        return (unrecorded | unplaced) - self._wanted.keys()
+        return kept.difference(blocked)
 
     def _notes(
         self, carried: Mapping[str, Origin], current: Mapping[str, str], placement: Placement, kept: Collection[str]
@@ -215,6 +240,11 @@ class Merge:
             )
         notes += [f"{_shown(key)}: dropped: “{self._found[key].translation}”" for key in sorted(kept)]
         return content
+
+
+def _item_of(key: str) -> str:
+    """Return the key of the innermost item of a list that holds this key, or "" if none does."""
+    return key[: key.rfind("].") + 1]
 
 
 def _shown(text: str) -> str:

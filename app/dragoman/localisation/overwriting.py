@@ -16,11 +16,11 @@ class OverwriteGuard:
         is_ours = is_untouched(output, record, self._existing) if record else is_as_stamped(output, self._existing)
         self._is_free = force or is_ours or not self._existing.strip()
         if not self._is_free and is_ours is not None:
-            raise self._refusal("holds someone's work")
+            raise InputError(f"{output} holds someone's work; add --update to keep that, or --force to overwrite it")
 
     def check(self, content: bytes) -> None:
         if not self._is_free and digest(content) != digest(self._existing):
-            raise self._refusal("exists, and may hold someone's work")
-
-    def _refusal(self, problem: str) -> InputError:
-        return InputError(f"{self._output} {problem}; add --update to keep that, or --force to overwrite it")
+            raise InputError(
+                f"{self._output} exists, and may hold someone's work; add --force to overwrite it, "
+                "or --update if what it holds translates the source as it is now"
+            )

@@ -20,7 +20,7 @@ _LEAST_LIKENESS = 0.4
 _EXPECTED, _STAYING, _FOLLOWING = 0.3, 0.2, 0.15
 _MOST_COMPARISONS = 250_000  # in one list
 
-_Order = Literal["before", "source"] | None
+_Order = Literal["before", "source", "either"] | None
 _Bigrams = set[tuple[str, str]]
 Drafts = Callable[[Collection[str]], Mapping[str, str]]  # gives the model's translations for some of the source's keys
 
@@ -51,7 +51,7 @@ class _String(NamedTuple):
 class _Puzzle(NamedTuple):
     loose: dict[str, str | None]  # the output's keys, each with its likely key at the last run
     free: list[_String]
-    order: _Order  # the one order that the other values and their number fit
+    order: _Order  # the order that the other values and their number fit
 
 
 class _Fit(NamedTuple):
@@ -123,14 +123,16 @@ class Placer:
             self._settle(in_place, held & old)
             self._placement.doubtful |= {key for key in in_place if is_displaced and now[key] != seen[key]}
             return None
-        order: _Order = None if is_as_before == is_as_source else "source" if is_as_source else "before"
-        if order and is_plain:
+        order: _Order = "before" if is_as_before else "source" if is_as_source else None
+        if is_as_before and is_as_source:
+            order = "either"
+        elif order and is_plain:
             moved = {key: self.came_from[key] for key in new if key in self.came_from}
             self._settle(in_place if is_as_source else moved, held)
             return None
         # A value stays under a name that is new to the output, and in a place that is the same by either order.
         staying = {key for key in in_place if key not in old and not INDEX.search(key)}
-        staying |= {key for key in in_place if is_as_before and is_as_source and self.came_from.get(key) == key}
+        staying |= {key for key in in_place if order == "either" and self.came_from.get(key) == key}
         placed = {self._went_to[one]: key for key, one in known.items() if one in self._went_to and key not in staying}
         self._placement.unplaced |= {placed[key] for key in staying if key in placed}
         self._settle(
@@ -150,12 +152,26 @@ class Placer:
         self._placement.recorded.update(recorded)
 
     def _solve(self, puzzle: _Puzzle, drafted: Mapping[str, _Bigrams]) -> None:
+        is_guess = puzzle.order == "either"
+        if is_guess:
+            puzzle = puzzle._replace(order=self._likelier_order(puzzle, drafted))
         fits = self._best_fits(puzzle, drafted)
         if len(fits) < len(puzzle.loose) and puzzle.order:  # likeness has misled, as it does among very similar items
             fits = self._best_fits(puzzle, {})
         self._settle({fit.string.new: key for key, fit in fits.items() if fit.string.new}, fits)
-        self._placement.doubtful |= {fit.string.new for fit in fits.values() if fit.string.new and not fit.is_sure}
+        self._placement.doubtful |= {
+            fit.string.new for fit in fits.values() if fit.string.new and (is_guess or not fit.is_sure)
+        }
         self._placement.unplaced |= puzzle.loose.keys() - fits.keys()
+
+    def _likelier_order(self, puzzle: _Puzzle, drafted: Mapping[str, _Bigrams]) -> _Order:
+        """Tell whether the values are more like their strings in the old order. If nothing shows that, none moves."""
+
+        def fit(strings: Mapping[str, str]) -> float:
+            pairs = ((_bigrams(self.values[key]), drafted.get(strings.get(key, ""), set())) for key in puzzle.loose)
+            return sum(likeness for pair in pairs if (likeness := _likeness(*pair)) >= _LEAST_LIKENESS)
+
+        return "before" if fit(self._went_to) > fit({key: key for key in puzzle.loose}) else "source"
 
     def _best_fits(self, puzzle: _Puzzle, drafted: Mapping[str, _Bigrams]) -> dict[str, _Fit]:
         """Give each loose value the string that fits it best, the best fits first."""
@@ -166,7 +182,7 @@ class Placer:
         for key, before in puzzle.loose.items():
             bigrams = _bigrams(self.values[key])
             here, followed = by_new.get(key), by_old.get(before or "")
-            expected = {"source": here, "before": by_old.get(key), None: None}[puzzle.order]
+            expected = by_old.get(key) if puzzle.order == "before" else here if puzzle.order else None
             for one in dict.fromkeys(filter(None, [expected, here, followed, *compared])):
                 likeness = _likeness(bigrams, drafted.get(one.new or "", set()))
                 if expected:

@@ -7,7 +7,7 @@ from dragoman.formats.catalogues.catalogue import Entry
 from dragoman.formats.catalogues.file import CatalogueFile, CatalogueFormat
 from dragoman.formats.registry import format_of
 from dragoman.localisation.changes import Change
-from dragoman.localisation.lock_file import BY_A_PERSON, Origin, Record, digest, short_key
+from dragoman.localisation.lock_file import BY_A_PERSON, NO_SOURCE, Origin, Record, digest, short_key
 from dragoman.results import FileWarning, WarningCode
 
 # These stand for the source in a catalogue's own Origin, and say what its digest vouches for: that all of the file is
@@ -35,11 +35,13 @@ def of_values(
 ) -> Record:
     entries = output.catalogue.entries(output.text)
     warned = {warning.key for warning in warnings if warning.code == WarningCode.UNTRANSLATED}
-    values = {}
+    values = {short_key(key): str(Origin(NO_SOURCE, BY_A_PERSON)) for key in change.without_source}
     for key, source in change.sources.items():
         entry = entries.get(key, Entry("", ""))
         value = digest(entry.translation)
         origin = change.carried.get(key, Origin(source, value))
+        if change.replaced.get(key, value) != value:
+            origin = origin._replace(former=change.replaced[key])
         if origin.last != value:  # the model has filled in some plural forms
             origin = origin._replace(seen=value) if origin.seen else origin._replace(made=value)
         if key in warned and (entry.lacks_forms or not entry.translation or value == source):

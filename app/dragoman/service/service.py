@@ -75,13 +75,16 @@ class Service:
     ) -> list[Translation]:
         """Translate each string with the models for its own language, together with the others in that language.
 
-        One in a language that isn't served comes back with a warning. With `refuse_unserved` it is an error, unless it
-        might be in a served language after all, and is then translated from that.
+        One in a language that isn't served comes back with a warning. With `refuse_unserved` it is an error, unless
+        other strings are in a served language and it might be too, as a loan word among labels is.
         """
         texts, pipeline = request.texts, Pipeline(request, read, self._engine_client(caller))
         by_source: dict[str, list[tuple[int, float | None]]] = {}
-        for index, text in enumerate(texts):
-            source, confidence = self._source_of([text], read, routing, prefer_served=refuse_unserved)
+        detected = [self._source_of([text], read, routing) for text in texts]
+        has_served = any(routing.chains.get(source) and confidence for source, confidence in detected)
+        for index, (source, confidence) in enumerate(detected):
+            if refuse_unserved and has_served and source not in routing.chains:
+                source, confidence = self._source_of([texts[index]], read, routing, prefer_served=True)
             if refuse_unserved and source not in routing.chains:
                 raise self._refusal(f"text[{index}]", source, routing, request)
             by_source.setdefault(source, []).append((index, confidence))

@@ -41,13 +41,16 @@ def test_a_language_that_is_not_served_is_refused_by_name(client, text, language
     assert client.get_usage().character.count == before
 
 
-def test_a_short_or_doubtful_text_is_taken_to_be_in_a_served_language(client, t5_server):
+def test_a_doubtful_text_is_taken_to_be_in_a_served_language_only_among_others_that_are(client, t5_server):
     texts = ["a palindrome", "Déjà vu", "São Paulo", "Ludwig van Beethoven", "Jean-Pierre Dubois", "Ω", "Русский"]
     detected = t5_server.translate(texts, source="auto", target="de").json()["detectedLanguage"]
     assert not {one["language"] for one in detected} & {"en", "de"}
-    results = client.translate_text(texts, target_lang="DE")
+    results = client.translate_text([*texts, "Hello world!"], target_lang="DE")
     assert {one.detected_source_lang for one in results} == {"EN"}
     assert results[0].text.lower().startswith("ein")
+    for refused in (["Je suis fatigué"], ["Привет"]):
+        with pytest.raises(deepl.DeepLException, match="seems to be in"):
+            client.translate_text(refused, target_lang="DE")
 
 
 def test_warnings_are_counted_in_a_header(t5_server):

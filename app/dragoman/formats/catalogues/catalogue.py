@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     is_optional: bool = False  # it is not a message, and a translated file needn't have it
     is_setting: bool = False  # it is copied, and not translated
     is_under_review: bool = False  # a bilingual file marks it as one that a person should look at
+    context: str = ""  # what tells its meaning from that of the same words elsewhere
 
 
 class Catalogue(Protocol):
@@ -34,6 +35,9 @@ class Catalogue(Protocol):
 
     def entries(self, text: str) -> dict[str, Entry]:
         """Return the entries of a catalogue, by key."""
+
+    def aligned(self, text: str, existing: str) -> str:
+        """Give a source the structure that its translation has, where a translator's tool may choose that."""
 
     def outline(self, text: str) -> Node:
         """Return the tree of a catalogue's entries."""

@@ -51,9 +51,11 @@ class CatalogueFile(TextFile):
     def with_text(self, text: str) -> bytes:
         """Return the bytes of an edited text. It keeps this file's encoding, if that is certain and can hold it."""
         _, codec, has_bom, is_guessed = self._decoded
+        if codec == "cp1252" and not is_guessed and (spans := self.format.charset_spans(text)):
+            codec = text[slice(*spans[0])]  # Latin-1 is read as Windows-1252, but has no euro sign to write
         # A format that adapts itself to legacy readers gets nothing new but ASCII, so even a wrong guess is undone.
         if self._decoded.is_unicode or not is_guessed or self.format.for_legacy_reader is not str:
-            with suppress(UnicodeEncodeError):
+            with suppress(UnicodeEncodeError, LookupError):
                 return (BOM * has_bom + text).encode(codec)
         return self._in_utf_8(text)
 

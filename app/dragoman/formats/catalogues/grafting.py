@@ -48,10 +48,12 @@ class Graft:
                 siblings.items[name].body = self._node(node, news[name], respace)
             elif name not in gone and node.is_group and any(node.all_keys()):
                 siblings.items[name].body = str(self._group(node, None))
-        if new and news.keys() - siblings.nodes.keys():
-            gone -= self._add(siblings, Siblings(self.fresh, new, self._line_end), gone, respace)
-        for name in gone:
-            siblings.remove(name)
+        heirs = set[str]()
+        if new and news.keys() != siblings.nodes.keys():
+            fresh = Siblings(self.fresh, new, self._line_end)
+            gone -= self._add(siblings, fresh, gone, respace)
+            heirs = {name for name, item in fresh.items.items() if item.comment}  # the source begins a section there
+        siblings.remove(gone, heirs)
         return siblings
 
     def _add(self, siblings: Siblings, fresh: Siblings, gone: Collection[str], respace: _Respace) -> set[str]:

@@ -38,6 +38,7 @@ class Monolingual:
     renamed: Callable[[str, str], str] = lambda own, other: other
     quote: Callable[[str], str] = str  # spells any text so that it can stand anywhere
     positional: bool = False  # the program takes numbered printf directives
+    aligned: Callable[[str, str], str] = lambda text, existing: text
     is_bilingual: bool = False
 
     def adapt(self, text: str, target: str, also: Collection[str] = ()) -> str:

@@ -20,15 +20,14 @@ def revised(
     found, wanted = catalogue.entries(existing), catalogue.entries(fresh)
     optional = {key for key, entry in wanted.items() if entry.is_optional and key not in found}
     right = {key: entry for key, entry in wanted.items() if key not in optional}
-    extras = Counter(found[key].translation for key in kept)  # one in a list may get another index
+    extras = _texts(found, kept)  # one in a list may get another index
     text = catalogue.adapt(existing, target) if catalogue.is_bilingual else existing
     with suppress(InputError, RecursionError):
         text = Graft(text, fresh, optional, kept, renamed).apply(catalogue.outline(text), catalogue.outline(fresh))
         text = catalogue.completed(text, fresh)
         for _ in range(3):  # changing a value in YAML changes its aliases, which may then need values of their own
             found = catalogue.entries(text)
-            others = Counter(found[key].translation for key in found.keys() - wanted.keys())
-            if not right.keys() <= found.keys() or set((others - extras) + (extras - others)) - {""}:
+            if not right.keys() <= found.keys() or _texts(found, found.keys() - wanted.keys()) != extras:
                 break
             wrong = {key for key, entry in right.items() if not _is_same(entry, found[key])}
             if not wrong:
@@ -37,6 +36,10 @@ def revised(
                 break
             text = catalogue.merge(text, fresh, target, {key: key for key in wrong})
     return None
+
+
+def _texts(entries: Mapping[str, Entry], keys: Collection[str]) -> Counter[str]:
+    return Counter(entries[key].translation for key in keys if entries[key].translation and not entries[key].is_setting)
 
 
 def _is_same(one: Entry, other: Entry) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import astuple, dataclass
 
 from dragoman.formats.catalogues.outline import LINE_END, Node
@@ -27,7 +27,8 @@ class Siblings:
         self.nodes = by_name(group)
         self.items: dict[str, Item] = {}
         self._has_commas = group.has_commas
-        self._removed: set[str] = set()
+        self._removed: Collection[str] = ()
+        self._heirs: Collection[str] = ()
         self._inserted: dict[str | None, list[Item]] = {}
         done = group.inside[0]
         ends = [*(node.start for node in group.children[1:]), group.inside[1]]
@@ -55,8 +56,9 @@ class Siblings:
     def insert(self, item: Item, *, after: str | None) -> None:
         self._inserted.setdefault(after, []).append(item)
 
-    def remove(self, name: str) -> None:
-        self._removed.add(name)
+    def remove(self, names: Collection[str], heirs: Collection[str]) -> None:
+        """Remove some items. The comment of one passes to the next if that is among `heirs`, and has none."""
+        self._removed, self._heirs = names, heirs
 
     def __str__(self) -> str:
         items = list(self._in_order())
@@ -72,7 +74,8 @@ class Siblings:
             # A section's blank line and its comment stay at its head, whichever item now stands there.
             if removed and not item.heading and line_breaks(item.space) < 2:
                 item.space = max(item.space, removed.space, key=line_breaks)
-                item.comment = item.comment or removed.comment
+                if name in self._heirs or name in self._removed:
+                    item.comment = item.comment or removed.comment
             if inserted and item.comment and inserted[0].comment.split() == item.comment.split():
                 inserted[0].space, item.space, item.comment = item.space, self.usual_space, ""
             yield from inserted

@@ -13,8 +13,10 @@ _MARKED = {BOM.encode(codec): codec for codec in ("utf-8", "utf-32-le", "utf-32-
 # What Windows saves in each region, and what is left from Unix. Each rarer one would take files from these.
 _LIKELY = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "cp949", "gb18030", "big5hkscs", "iso8859-2", "koi8-r", "euc_jis_2004"),
+    *("cp932", "cp949", "gb18030", "big5hkscs", "iso8859-2", "iso8859-5", "koi8-r", "euc_jis_2004"),
 )
+# Windows-1252 is by far the commonest, so it wins where a word or two leave the scores close: "Bohème", not "Bohčme".
+_PRIOR: dict[str | None, float] = {"cp1252": 0.01}
 # Python has these among its text codecs, but files aren't saved in them.
 _NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7")
 _LINE_BEYOND_ASCII = re.compile(rb"(?m)^[\0-\t\v-\x7f]*+[\x80-\xff].*+")
@@ -74,10 +76,10 @@ def _likeliest_codec(content: bytes, legacy: str | None) -> str:
 
     # chardet scores only the first 16 kB, which may all be ASCII. It would also obey a <meta> tag within a script.
     sample = b"\n".join(_LINE_BEYOND_ASCII.findall(content))[: chardet.DEFAULT_MAX_BYTES].replace(b"<", b" ")
-    codec = (
-        legacy
-        or chardet.detect(sample, include_encodings=_LIKELY, compat_names=False, no_match_encoding=None)["encoding"]
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_LIKELY, compat_names=False, no_match_encoding=None
     )
+    codec = legacy or max(found, key=lambda one: one["confidence"] + _PRIOR.get(one["encoding"], 0))["encoding"]
     # In a legacy encoding few bytes happen to form UTF-8's sequences, and those few don't read as mojibake.
     valid = content.decode("utf-8", "ignore")
     stray_bytes, sequences = len(content) - len(valid.encode()), len(valid) - len(valid.encode("ascii", "ignore"))

@@ -116,6 +116,7 @@ def entries(text: str) -> dict[str, Entry]:
             source=" | ".join(filter(None, entry.sources)),
             translation=" | ".join(entry.translations) if any(entry.translations) else "",
             is_fuzzy="fuzzy" in entry.read.flags and any(entry.translations),
+            context=entry.read.msgctxt or "",
             is_under_review="fuzzy" in entry.read.flags,
             lacks_forms=any(entry.translations) and not all(entry.translations),
             has_old_source="fuzzy" in entry.read.flags
@@ -138,6 +139,9 @@ def outline(text: str) -> Node:
 
 def completed(text: str, other: str) -> str:
     return text
+
+
+aligned = completed
 
 
 def merge(text: str, existing: str, target: str, current: Mapping[str, str], doubtful: Collection[str] = ()) -> str:

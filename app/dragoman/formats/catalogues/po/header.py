@@ -10,9 +10,10 @@ from dragoman.formats.catalogues.plurals import SAMPLE_COUNTS, locale_of
 from dragoman.formats.catalogues.po.entries import MAX_FORMS
 from dragoman.text.document import Span
 
-# The charset is sought in a string that starts its line, and so is not in a comment.
+# The charset is sought in a string that starts its line, and so is not in a comment. Other fields may come before it.
 _CHARSET = re.compile(
-    r'(?i)(?:^|(?<=[\r\n]))[ \t]{0,9}(?:msgstr[ \t]{1,9})?"Content-Type: ?text/plain; ?charset=([\w.:-]{1,40})'
+    r'(?i)(?:^|(?<=[\r\n]))[ \t]{0,9}(?:msgstr[ \t]{1,9})?"(?:[\w-]{1,40}+:[^"\\\r\n]{0,200}+\\n){0,20}?'
+    r"Content-Type: ?text/plain; ?charset=([\w.:-]{1,40})"
 )
 _RULE = re.compile(r"\s*+nplurals\s*+=\s*+(\d{1,2})\s*+;\s*+plural\s*+=([^;]*+);?\s*+")
 _ENGLISH_RULE = "nplurals=2; plural=(n != 1);"

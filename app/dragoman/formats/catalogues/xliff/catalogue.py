@@ -196,11 +196,32 @@ def _meaning(text: str, source: Element) -> str:
     return " ".join([*InlineXml(text, source, _role).message.split(), *identities])
 
 
-def outline(text: str) -> Node:
-    root, found = _root(text), entries(text)
+def _by_whole(root: Element) -> dict[Element, list[_Unit]]:
     units: dict[Element, list[_Unit]] = {}
     for unit in _units(root):
         units.setdefault(unit.whole, []).append(unit)
+    return units
+
+
+def aligned(text: str, existing: str) -> str:
+    """Take over each unit that a translator has split into other segments, as long as its source is the same."""
+
+    def words(text: str, whole: Element) -> list[str]:
+        return "".join(InlineXml(text, one, _role).message + " " for one in whole.find_all("source")).split()
+
+    if "segment" not in existing:
+        return text
+    olds, edits = {units[0].key: units for units in _by_whole(_root(existing)).values()}, []
+    for whole, units in _by_whole(_root(text)).items():
+        old = olds.get(units[0].key, units)
+        if len(old) != len(units) and words(existing, old[0].whole) == words(text, whole):
+            edits.append(Edit(*whole.span, existing[old[0].whole.start : old[0].whole.end]))
+    return completed(apply_edits(text, edits), existing)
+
+
+def outline(text: str) -> Node:
+    root, found = _root(text), entries(text)
+    units = _by_whole(root)
     has_one_file = sum(child.name == "file" for child in root.children) == 1
 
     def node(element: Element) -> Node:
@@ -251,9 +272,14 @@ def _carried(text: str, unit: _Unit, existing: str, old: _Unit, *, is_doubtful: 
 
 
 def _with_notes(text: str, unit: Element, existing: str, old: Element) -> Iterator[Edit]:
-    """Yield an edit that copies in the notes that only the old unit has, such as those that reviewers added."""
-    known = {note.text.strip() for note in unit.find_all("note")}
-    notes = "".join(existing[note.start : note.end] for note in old.find_all("note") if note.text.strip() not in known)
+    """Yield an edit that copies in the notes that only the old unit has, such as reviewers', and its alternatives."""
+
+    def notes_of(element: Element) -> dict[str, Element]:
+        found = element.find_all("note", "alt-trans", skip=["alt-trans"])
+        return {" ".join(one.text.strip() for one in note.find_all("note", "source", "target")): note for note in found}
+
+    known = notes_of(unit)
+    notes = "".join(existing[note.start : note.end] for words, note in notes_of(old).items() if words not in known)
     if not notes:
         return
     if holder := unit.child("notes") if unit.name == "unit" else unit:

@@ -5,7 +5,6 @@ from typing import Any
 
 import regex
 
-from dragoman.errors import InputError
 from dragoman.formats.catalogues.outline import Node
 from dragoman.formats.catalogues.yaml_locale.events import PROPERTIES, events, names_language
 from dragoman.languages import canonical, language_only
@@ -17,7 +16,7 @@ _COMMENT = regex.compile(r"[ \t]++#[^\r\n]*+")
 def nodes(source: str) -> Node:
     import yaml
 
-    stream = _checked(events(source))
+    stream = events(source)
     documents = [_node(source, event, stream) for event in stream if isinstance(event, yaml.NodeEvent)]
     for document in documents:
         if len(document.children) == 1 and names_language((root := document.children[0]).name):
@@ -27,17 +26,6 @@ def nodes(source: str) -> Node:
     return Node("", 0, len(source), children=documents * (len(documents) > 1), inside=(0, len(source)))
 
 
-def _checked(stream: Iterator[Any]) -> Iterator[Any]:
-    import yaml
-
-    anchors = set()
-    for event in stream:
-        if isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
-            raise InputError(f"line {event.start_mark.line + 1 if event.start_mark else 1} has an alias with no anchor")
-        anchors.add(getattr(event, "anchor", None))
-        yield event
-
-
 def _node(source: str, event: Any, stream: Iterator[Any]) -> Node:
     """Read the node that starts with this event. Its parent then widens it to take in its key or its dash."""
     import yaml
@@ -45,7 +33,7 @@ def _node(source: str, event: Any, stream: Iterator[Any]) -> Node:
     start, end = event.start_mark.index, event.end_mark.index
     if not isinstance(event, yaml.CollectionStartEvent):
         end = start + len(source[start:end].rstrip(" \t\r\n"))
-        return Node("", start, end, is_indented=True, is_needed=isinstance(event, yaml.AliasEvent))
+        return Node("", start, end, is_indented=True)
     node = Node("", start, start, has_commas=bool(event.flow_style), is_indented=True)
     node.is_list = isinstance(event, yaml.SequenceStartEvent)
     done = _end_of(PROPERTIES, source, start) if event.anchor or event.tag else start

@@ -16,6 +16,7 @@ from dragoman.errors import TooLargeError
 from dragoman.formats.catalogues.keys import is_setting, key_within
 from dragoman.formats.catalogues.monolingual import Monolingual, Value
 from dragoman.formats.catalogues.plurals import CATEGORIES, Form, form_edits, is_plural
+from dragoman.formats.catalogues.yaml_locale import anchors
 from dragoman.formats.catalogues.yaml_locale import scalars as yaml_scalars
 from dragoman.formats.catalogues.yaml_locale.events import MAX_DEPTH, PROPERTIES, events, language_keys
 from dragoman.formats.catalogues.yaml_locale.nodes import nodes
@@ -70,9 +71,11 @@ def _members(source: str) -> Iterator[_Member]:
             if len(opened) > MAX_DEPTH:
                 raise TooLargeError(f"the YAML is nested more than {MAX_DEPTH} deep")
         elif isinstance(event, yaml.AliasEvent):
-            if not is_key and event.anchor in anchored and event.start_mark and event.end_mark:
-                span = event.start_mark.index, event.end_mark.index
-                yield _Member(Value(key, *span, anchored[event.anchor], None, is_portable=False), parent, name)
+            if not is_key and event.start_mark and event.end_mark:
+                # An alias of a text counts as that text, and any other as a setting.
+                span, text = (event.start_mark.index, event.end_mark.index), anchored.get(event.anchor or "")
+                value = Value(key, *span, f"*{event.anchor}" if text is None else text, None, is_portable=text is None)
+                yield _Member(value, parent, name)
         elif (
             isinstance(event, yaml.ScalarEvent)
             and not is_key
@@ -140,7 +143,9 @@ def _completed(source: str, other: str) -> str:
         for key, old in zip(language_keys(source), language_keys(other), strict=False)
         if canonical(key.value) == canonical(old.value)
     )
-    return apply_edits(source, edits)
+    return anchors.completed(apply_edits(source, edits), other)
 
 
-CATALOGUE = Monolingual(_values, nodes, _edits, _completed, quote=partial(yaml_scalars.spell, "", '"', False))
+CATALOGUE = Monolingual(
+    _values, nodes, _edits, _completed, quote=partial(yaml_scalars.spell, "", '"', False), aligned=anchors.aligned
+)
