@@ -20,7 +20,6 @@ class Change:
     sources: dict[str, str] = field(default_factory=dict)  # the digest of each entry's source
     carried: dict[str, Origin] = field(default_factory=dict)  # the origins of the values kept from the existing output
     replaced: dict[str, str] = field(default_factory=dict)  # the digests of the values that give way to a new source
-    without_source: Collection[str] = ()  # the items that only the output has
     to_translate: Collection[str] = ()
     has_messages: bool = False
     fuzzy: int = 0  # how many entries were left fuzzy

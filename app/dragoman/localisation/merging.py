@@ -62,7 +62,6 @@ class Merge:
             for key, old in placement.values.items()
             if key not in carried and self._found[old].translation and self._is_outdated(key, old)
         }
-        change.without_source = {key for key in kept if key.endswith("]")}
         if merged is not None and self._found == {
             key: entry for key, entry in merged.items() if key in self._found or not entry.is_optional
         } | {key: self._found[key] for key in kept}:

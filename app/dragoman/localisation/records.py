@@ -35,7 +35,8 @@ def of_values(
 ) -> Record:
     entries = output.catalogue.entries(output.text)
     warned = {warning.key for warning in warnings if warning.code == WarningCode.UNTRANSLATED}
-    values = {short_key(key): str(Origin(NO_SOURCE, BY_A_PERSON)) for key in change.without_source}
+    own_items = (key for key in entries if key.endswith("]") and key not in change.sources)
+    values = {short_key(key): str(Origin(NO_SOURCE, BY_A_PERSON)) for key in own_items}
     for key, source in change.sources.items():
         entry = entries.get(key, Entry("", ""))
         value = digest(entry.translation)

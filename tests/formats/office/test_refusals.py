@@ -79,7 +79,7 @@ def numbered(pattern, count):
 UNITS = {
     "elements": (lambda: "<w:r/>" * 200_000, "200,000 elements and attributes"),
     "attributes": (lambda: f"<w:r{numbered(' a{}=QQ', 1000)}/>".replace("Q", '"') * 200, "200,000 elements and attr"),
-    "characters": (lambda: run("1" * 2**20) * 5, "4 MiB"),
+    "characters": (lambda: run("1" * 2**20) * 17, "16 MiB"),
     "breaks": (lambda: f"<w:r>{'<w:tab/>' * 20_001}</w:r>", "20,000 breaks"),
     "one tag": (lambda: f"<w:r{numbered(' a{}=QQ', 100_000)}/>".replace("Q", '"'), "10,000 different names"),
     "names": (lambda: numbered("<w:r{}/>", 20_000), "10,000 different names"),
@@ -101,8 +101,8 @@ def test_a_cell_that_would_take_too_much_memory_is_refused():
 
 
 def test_a_long_value_outside_any_paragraph_is_refused():
-    with pytest.raises(TooLargeError, match="4 MiB"):
-        translate_file("a.xlsx", with_cells(f"<row><c><v>{('1' * 2**20 + '<!---->') * 5}</v></c></row>"), shouting)
+    with pytest.raises(TooLargeError, match="16 MiB"):
+        translate_file("a.xlsx", with_cells(f"<row><c><v>{('1' * 2**20 + '<!---->') * 17}</v></c></row>"), shouting)
 
 
 def with_repeated_formatting(tabs):
@@ -136,3 +136,11 @@ def test_a_damaged_byte_gives_a_whole_file_or_a_message(seed):
             assert str(error).startswith("a.xlsx: ")
         else:
             assert zipfile.ZipFile(io.BytesIO(output)).testzip() is None
+
+
+def test_a_shapes_outline_does_not_count_against_its_paragraph():
+    points = '<a:lnTo><a:pt x="1" y="2"/></a:lnTo>' * 60_000
+    shape = f'<a:pathLst xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">{points}</a:pathLst>'
+    source = word_file(f"{run('The “end”')}<w:r><w:drawing>{shape}</w:drawing></w:r>")
+    output = members(translate_file("a.docx", source, shouting))["word/document.xml"].decode()
+    assert "THÉ" in output and points in output

@@ -100,6 +100,13 @@ CASES = {
     'SUM(COUNTIF(C2:C5,{"Beach","School"}))': "Beach School",
     'DSUM(A1:B5,"Days",A1:A2)': f"{KINDS} Kind Days",
     'HYPERLINK("#A1",C2)': "",
+    "LEN(LOOKUP(4,B2:B5,C2))": f"{NOTES} holiday",
+    'COUNTIF(C2:C5,"B~each")': "Beach",
+    "LEN(INDEX(A2:C5,E4,3))": NOTES,
+    'IF(LEN(C2)>0,C3&"",IF(LEN(TRIM(C4))=0,1,2))': "",
+    "LEN(C2)-LEN(C3)>0": "Beach Doctor",
+    'LEN(INDIRECT("C"&2))': f"{NOTES} Note",
+    'IFERROR(LEN(INDIRECT("\'"&E1&"\'!C3")),0)': "Title Doctor",
 }
 # LibreOffice 7 doesn't calculate these.
 MODERN_CASES = {
@@ -115,6 +122,7 @@ MODERN_CASES = {
     "LEN(Copies!A1#)": "Beach",
     "LEN(Costs[[#This Row],[Note]])+LEN([@[Days]])": f"{NOTES} Note Days",
     "VLOOKUP(A3,[1]Prices!A:B,2,0)+Sheet!#REF!": "Illness",
+    "LEN(C2)+sheet!#ref!+#ref!b2": "Beach",
     "COUNTA(Sheet:Copies!C2)+LEN(Sheet:Copies!C3)": "Doctor",
 }
 
@@ -199,7 +207,11 @@ RULES = {
     "format of repeats": (formatted("A2:A5", Rule("duplicateValues")), KINDS),
     "format of blanks": (formatted("A1:C5", Rule("containsBlanks", formula=["LEN(TRIM(A1))=0"])), ""),
     "list in cells": (validated("list", "$A$2:$A$5", "E2"), f"{KINDS} holiday"),
-    "list by a cell": (validated("list", "INDIRECT(E1)", "F1"), f"{KINDS} {NOTES} Title Kind Days Note"),
+    "list by a cell": (validated("list", "INDIRECT(E1)", "F1"), f"{NOTES} Title"),
+    "list by a heading": (
+        validated("list", 'INDIRECT("Costs["&E1&"]")', "F1"),
+        f"{KINDS} {NOTES} Title Kind Days Note",
+    ),
     "length": (validated("textLength", "5", "C2 C4"), "Beach School"),
     "filter": (filtered, "School"),
 }
@@ -284,7 +296,7 @@ def test_all_cells_are_kept_where_the_formulae_cannot_be_traced(formula, monkeyp
     sheet = loaded(translate_file("a.xlsx", saved(book), MODEL, warnings=(warnings := []))).active
     assert [list(row) for row in sheet.iter_rows(max_col=5, values_only=True)] == ROWS
     assert sheet.oddHeader.left.text == "Titel"
-    assert [one.place for one in warnings] == ["workbook"]
+    assert [one.place for one in warnings] == ["Sheet!G1"]
 
 
 def test_copies_of_a_formula_and_names_that_refer_to_themselves_cost_little(monkeypatch):
@@ -375,3 +387,11 @@ def test_a_real_model_changes_no_sum(t5, libreoffice, tmp_path):
     ((before, after, stored),) = calculated(sources, translate, tmp_path, libreoffice)
     assert before[:2] == after[:2] == [1, 8] and stored == after
     assert before[2] == "School" and after[2].startswith("Schule")
+
+
+def test_many_arrays_of_one_row_cost_little(monkeypatch):
+    monkeypatch.setattr(budget, "_STEPS", 200_000)
+    book = book_with()
+    for row in range(1, 1000):
+        book.active[f"G{row}"] = ArrayFormula(f"G{row}:H{row}", f"=_xlfn.XLOOKUP(J{row},$B$2:$B$5,$C$2:$D$5)")
+    assert_only_kept(saved(book), "")

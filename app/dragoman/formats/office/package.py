@@ -41,6 +41,10 @@ LABELS = {
 }
 
 
+class _PartParser(Parser):
+    opaque = ("a:pathLst",)  # a map's outline has tens of thousands of points
+
+
 class Package:
     def __init__(self, content: bytes) -> None:
         if content.count(b"PK\x01\x02") > 2 * _MAX_MEMBERS:  # listing them would take memory; pictures have a few too
@@ -86,14 +90,16 @@ class Package:
 
     def elements(self, name: str, wanted: Collection[str]) -> Iterator[Element]:
         """Yield a part's wanted elements, named with the usual prefixes, or with "?:" in any other namespace."""
-        return (element for stretch in self.stretches(name, Parser(wanted, LABELS)) for element in stretch.elements)
+        return (
+            element for stretch in self.stretches(name, _PartParser(wanted, LABELS)) for element in stretch.elements
+        )
 
     def edited(
         self, name: str, wanted: Collection[str] | Parser, slots: Callable[[str, Element], Iterable[Slot]]
     ) -> Iterator[Part]:
         """Yield a part's slots, as a `Part` for each stretch. `slots` gets a stretch's text and an element in it."""
         for start, text, found in self.stretches(
-            name, wanted if isinstance(wanted, Parser) else Parser(wanted, LABELS)
+            name, wanted if isinstance(wanted, Parser) else _PartParser(wanted, LABELS)
         ):
             yield Part(
                 f"{start}:{start + len(text)}:{name}", text, chain.from_iterable(map(slots, repeat(text), found))

@@ -41,7 +41,7 @@ _PIVOT_KEPT = WarningCode.UNTRANSLATED.warning("a pivot table gets its own label
 def parts(package: Package, language: str) -> Iterator[Part]:
     survey = Survey(package)
     cells = _Cells(survey, survey.constraints) if survey.constraints else None
-    yield Part("", "", survey.notices if cells else [notice(0, "workbook", _UNTRACEABLE)])
+    yield Part("", "", survey.notices if cells else [notice(0, survey.place, _UNTRACEABLE)])
     if cells:
         for name in package.parts_of_type(STRINGS):
             yield from package.edited(name, ["s:si"], partial(cells.shared_string, count()))

@@ -71,10 +71,13 @@ def elements(source: str, names: Collection[str], labels: Mapping[str, str] | No
 class Parser:
     """Reads one document. A subclass may be more particular in `wants`, or watch the elements that aren't wanted."""
 
+    opaque: Collection[str] = ()  # the names of elements whose content is of no interest, even within a wanted one
+
     def __init__(self, names: Collection[str], labels: Mapping[str, str] | None) -> None:
         self._names, self._labels = names, labels
         self._source = ""
         self._byte = self._character = self._depth = 0
+        self._opaque_depth = 0  # how far within an opaque element the parser is
         self._fed = 0  # the place in the source up to which expat has it
         self._nodes, self._max_nodes = 0, math.inf  # the elements and attributes of the outermost open element
         self._open: list[Element] = []
@@ -160,7 +163,9 @@ class Parser:
         if self._depth > limits.MAX_DEPTH:
             raise TooLargeError(f"its XML is nested more than {limits.MAX_DEPTH} deep")
         name, prefix = self._known_names.get(raw_name) or self._name(raw_name)
-        if self._open or self.wants(name, raw_attributes):
+        if self._open and self._open[-1].name in self.opaque:
+            self._opaque_depth += 1
+        elif self._open or self.wants(name, raw_attributes):
             self._nodes = (self._nodes if self._open else 0) + 1 + len(raw_attributes)
             if self._nodes > self._max_nodes:
                 raise limits.unit_too_large()
@@ -179,6 +184,9 @@ class Parser:
         self._depth -= 1
         text = "".join(self._texts)
         self._texts.clear()
+        if self._opaque_depth:
+            self._opaque_depth -= 1
+            return
         if not self._open:
             self.passed(self._known_names[raw_name][0], text)
             return

@@ -14,13 +14,14 @@ from dragoman.fibers import paced
 from dragoman.formats.office.formulae.areas import Area
 from dragoman.formats.office.formulae.budget import STEPS_TO_STORE, Budget
 from dragoman.formats.office.formulae.grid import Formula, Grid
-from dragoman.formats.office.formulae.values import Making, Match, Search, Uses
+from dragoman.formats.office.formulae.values import Making, Match, Search, Uses, Value, either
 from dragoman.text.scripts import LETTER
 
 _CRITERION = re.compile(r"(?s)(?:(?P<ordering><(?!>)=?|>=?)|<>|=|)(?P<key>.*)")
 _WILDCARD = re.compile(r"[*?~]")
 _ANY_TEXT = re.compile(r"\*++\??\**+|\?\*++")
 _ESCAPED = re.compile(r"~([*?~])|(\[)")
+_NEEDLESS_ESCAPE = re.compile(r"(?<!~)~(?![*?~])")
 # Excel reads "1 March 2020", "5 pm" and "EUR 12" as numbers. A date may be in any language, so this is generous.
 _MAY_BE_NUMBER = re.compile(r"(?is)(?=.{1,40}\Z)(?:\D{0,15}\d[\W\d]*+){1,3}\D{0,15}|\s*+(?:true|false)\s*+")
 _MAX_PATTERN = 300  # Excel matches no longer one
@@ -63,8 +64,12 @@ class Constraints:
 
 def constraints_of(uses: Uses, formulae: Collection[Formula], grid: Grid, budget: Budget) -> Constraints:
     solver = _Solver(grid, budget)
+    # Searches of one range go together, since their keys often come through the same chains of formulae.
+    alike: defaultdict[tuple[frozenset[Area], Match, Making], list[Value]] = defaultdict(list)
     for search in uses.searches:
-        solver.add(search)
+        alike[search.areas, search.match, search.keys.making].append(search.keys)
+    for (areas, match, _), keys in alike.items():
+        solver.add(Search(areas, either(keys), match))
     return solver.finish(uses, formulae)
 
 
@@ -92,7 +97,8 @@ class _Solver:
             self._read |= search.areas
             return
         self._searched |= search.areas
-        for spelling in keys | {found["key"] for found in criteria}:
+        spellings = keys | {found["key"] for found in criteria}
+        for spelling in spellings | {_NEEDLESS_ESCAPE.sub("", spelling) for spelling in spellings}:
             self._found.keys.add(_folded(spelling))
             if _WILDCARD.search(spelling) and not _ANY_TEXT.fullmatch(spelling) and len(spelling) <= _MAX_PATTERN:
                 self._patterns[search.areas].add(spelling)
@@ -100,6 +106,10 @@ class _Solver:
     def finish(self, uses: Uses, formulae: Collection[Formula]) -> Constraints:
         found, grid = self._found, self._grid
         found.kept |= uses.named | grid.reached(uses.read | self._read).texts
+        address = either(uses.addresses)
+        texts, literals, making = grid.reached(address.areas)
+        if Making.ANY in (making, address.making) or any("[" in text for text in texts | literals | address.literals):
+            found.kept |= uses.headings
         found.kept.update(filter(_MAY_BE_NUMBER.fullmatch, grid.reached(uses.coerced).texts))
         # A stored result follows the text of cells, so it must not be a text that a formula has made up itself.
         for formula in formulae:

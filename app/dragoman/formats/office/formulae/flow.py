@@ -1,10 +1,11 @@
 """Tracing a formula: which cells' text it may return, and what else it does with the text of cells."""
 
+import re
 from collections import deque
 from itertools import groupby
 
 from dragoman.formats.office.formulae import functions
-from dragoman.formats.office.formulae.areas import LAST_COLUMN, LAST_ROW, Area, Placement, enclosing, reference
+from dragoman.formats.office.formulae.areas import LAST_COLUMN, LAST_ROW, Area, Placement, area_of, enclosing, reference
 from dragoman.formats.office.formulae.budget import STEPS_TO_STORE, Budget, UntraceableError
 from dragoman.formats.office.formulae.names import Names
 from dragoman.formats.office.formulae.tokens import Token, specifiers, tokens, unquoted
@@ -28,6 +29,10 @@ _OPERATORS = (*_EQUALITIES, *_ORDERINGS, *_ARITHMETIC, "&")
 _SEPARATORS, _CLOSERS = (",", ";"), (")", "}")
 # A defined name's relative references move with the cell that uses it, which may be any.
 _ANYWHERE = Placement("", (0, LAST_ROW), (0, LAST_COLUMN))
+_ON_SOME_SHEET = re.compile(
+    r"(?i).*!(\$?[A-Z]{1,3}\$?\d{1,7}(?::\$?[A-Z]{1,3}\$?\d{1,7})?|\$?[A-Z]{1,3}:\$?[A-Z]{1,3})"
+)
+_COLUMN = re.compile(r"(?i)\$?([A-Z]{1,3})\$?")
 
 
 class Tracer:
@@ -37,7 +42,7 @@ class Tracer:
         self.names, self.budget, self.uses = names, budget, Uses()
         self.everywhere = cells(*map(Area, names.sheets))
         self._defined: dict[str, Value] = {}
-        self._names_any_column = False
+        self.uses.headings = {name for table in names.tables.values() for _, name in table.columns.values()}
 
     def trace(self, formula: str, placement: Placement, depth: int = 0) -> Value:
         if len(formula) > _MAX_CHARACTERS:
@@ -74,14 +79,18 @@ class Tracer:
         return values[0] if len(values) == 1 else either(values)
 
     def indirect(self, arguments: functions.Arguments, sheet: str, depth: int) -> Value:
-        """Return the cells that INDIRECT may lead to. An address that is calculated may name any cell or column."""
+        """Return the cells that INDIRECT may lead to. A calculated address may name any, but for what it spells out."""
         self.uses.read |= either(arguments).areas
         if len(arguments) == 1 and len(texts := arguments[0].literals) == 1 and arguments[0] == literals(*texts):
             return self.trace(min(texts), Placement(sheet), depth + 1)
-        if not self._names_any_column:
-            self.uses.named.update(name for table in self.names.tables.values() for _, name in table.columns.values())
-            self._names_any_column = True
-        return self.everywhere
+        address = arguments[0]
+        if len(arguments) == 1 and (found := _ON_SOME_SHEET.fullmatch(address.ending)):  # "'"&A2&"'!B5"
+            return cells(*(area_of(found[1], one) for one in self.names.sheets))
+        is_joined = len(arguments) == len(address.literals) == 1 and address.making is Making.JOINED
+        if is_joined and not address.areas and (found := _COLUMN.fullmatch(min(address.literals))):  # "B"&ROW()
+            return cells(*(area_of(f"{found[1]}:{found[1]}", one) for one in self.names.sheets_in(sheet)))
+        self.uses.addresses.append(address)
+        return self.everywhere._replace(ending=address.ending)
 
 
 class _Formula:
@@ -146,7 +155,10 @@ class _Formula:
     def _operation(self, left: Value, operator: str, right: Value) -> Value:
         self._tracer.budget.spend(sum(len(value.areas) + len(value.literals) for value in (left, right)))
         if operator == "&":
-            return functions.call("CONCAT", [left, right], self._uses)
+            if right == literals(""):  # this only turns a blank into a text
+                return either([left])
+            ending = min(right.literals) if len(right.literals) == 1 and right == literals(*right.literals) else ""
+            return functions.call("CONCAT", [left, right], self._uses)._replace(ending=ending)
         if operator in _ARITHMETIC:
             self._uses.coerced |= left.areas | right.areas
         else:  # the keys are kept, so they should be the side with fewer cells

@@ -47,7 +47,7 @@ _ROLES_BY_NAMES = {
     "SQRT TIME TIMEVALUE TODAY TRUE TRUNC VALUE WEEKDAY WEEKNUM WORKDAY XIRR XNPV XOR YEAR YEARFRAC": [_Role.NUMBER],
     "CHOOSE IF": [_Role.NUMBER, _Role.SHOWN],
     "HSTACK IFERROR IFNA IFS SINGLE T TRANSPOSE VSTACK": [_Role.SHOWN],
-    "CHOOSECOLS CHOOSEROWS DROP INDEX TAKE TOCOL TOROW": [_Role.SHOWN, _Role.NUMBER],
+    "CHOOSECOLS CHOOSEROWS DROP TAKE TOCOL TOROW": [_Role.SHOWN, _Role.NUMBER],
     "FILTER": [_Role.SHOWN, _Role.NUMBER, _Role.SHOWN],
     "SORTBY": [_Role.SHOWN, _Role.READ],
     "CODE EXACT LEN UNICODE": [_Role.READ],
@@ -97,7 +97,19 @@ def _table_lookup(arguments: Arguments, uses: Uses, *, is_vertical: bool) -> Val
 
 def _lookup(arguments: Arguments, uses: Uses) -> Value:
     uses.search(arguments[1], arguments[0], Match.ORDERED)
-    return either(arguments[-1:])
+    keys, results = arguments[1].reference, arguments[-1].reference
+    if len(arguments) < 3 or not keys or not results or results.area.size >= keys.area.size:
+        return either(arguments[-1:])
+    area, length = results.area, keys.area.size - 1  # results that are too few are taken to go on, down or across
+    return cells(area._replace(bottom=area.bottom + length), area._replace(right=area.right + length))
+
+
+def _index(arguments: Arguments, uses: Uses) -> Value:
+    table, *numbers = arguments
+    uses.coerced |= either(numbers).areas
+    if table.reference and len(numbers) == 2 and numbers[1].number:
+        return cells(table.reference.column(int(numbers[1].number) - 1))
+    return either([table])
 
 
 def _position(arguments: Arguments, uses: Uses) -> Value:
@@ -145,6 +157,7 @@ _SEARCHES: dict[str, Callable[[Arguments, Uses], Value]] = {
     "VLOOKUP": partial(_table_lookup, is_vertical=True),
     "HLOOKUP": partial(_table_lookup, is_vertical=False),
     "LOOKUP": _lookup,
+    "INDEX": _index,
     "MATCH": _position,
     "XLOOKUP": partial(_modern_lookup, modes=4),
     "XMATCH": partial(_modern_lookup, modes=2),

@@ -49,10 +49,22 @@ class SheetCells:
         contents.append(content)
 
 
+class _Arrays:
+    """A sheet's array formulae. One that is filled down makes many of a row each, and those are found by their row."""
+
+    def __init__(self, arrays: list[tuple[Area, Formula]]) -> None:
+        self._tall = [one for one in arrays if one[0].bottom > one[0].top]
+        self._flat = sorted((one for one in arrays if one[0].bottom == one[0].top), key=lambda one: one[0].top)
+        self._rows = [area.top for area, _ in self._flat]
+
+    def near(self, area: Area) -> list[tuple[Area, Formula]]:
+        return self._tall + self._flat[bisect_left(self._rows, area.top) : bisect_left(self._rows, area.bottom + 1)]
+
+
 class Grid:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._sheets: dict[str, tuple[array[int], list[Content], list[tuple[Area, Formula]]]] = {}
+        self._sheets: dict[str, tuple[array[int], list[Content], _Arrays]] = {}
 
     def add(self, sheet: str, cells: SheetCells) -> None:
         addresses, contents = array("q"), list[Content]()
@@ -61,7 +73,7 @@ class Grid:
             order = sorted(range(len(found)), key=of_column.__getitem__) if not cells.is_sorted else None
             addresses.extend(map(of_column.__getitem__, order) if order else of_column)
             contents.extend(map(found.__getitem__, order) if order else found)
-        self._sheets[sheet] = addresses, contents, cells.arrays
+        self._sheets[sheet] = addresses, contents, _Arrays(cells.arrays)
 
     def reached(self, areas: Iterable[Area]) -> Reached:
         """Return the texts that the cells of some areas have, or may take from other cells by their formulae."""
@@ -89,8 +101,9 @@ class Grid:
         if area.sheet not in self._sheets:
             return
         addresses, contents, arrays = self._sheets[area.sheet]
-        self._budget.spend(len(arrays) // 4)
-        yield [formula for filled, formula in arrays if filled.overlaps(area)]
+        near = arrays.near(area)
+        self._budget.spend(len(near) // 4)
+        yield [formula for filled, formula in near if filled.overlaps(area)]
         top, bottom, column = max(area.top, 1), min(area.bottom, LAST_ROW), area.left
         while (first := bisect_left(addresses, column * _STRIDE)) < len(addresses):
             if (column := addresses[first] // _STRIDE) > area.right:

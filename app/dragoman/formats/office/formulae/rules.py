@@ -1,6 +1,6 @@
 """Tracing the logic that isn't in cells: conditional formats, data validation, filters and pivot tables."""
 
-from dragoman.formats.office.formulae.areas import Area, Placement, area_of, enclosing, placed_over
+from dragoman.formats.office.formulae.areas import Area, Placement, Reference, area_of, enclosing, placed_over
 from dragoman.formats.office.formulae.budget import STEPS_TO_STORE
 from dragoman.formats.office.formulae.flow import Tracer
 from dragoman.formats.office.formulae.sheet import whole_number
@@ -34,7 +34,8 @@ def trace_rule(rule: Element, sheet: str, tracer: Tracer) -> None:
     for one in rule.find_all("s:cfRule", "?:cfRule", "s:dataValidation", "?:dataValidation"):
         if one.attributes.get("type") not in _BLIND_TO_WORDS:
             formulae = [found.text for found in one.find_all(*_FORMULAE)]
-            value = either([tracer.trace(formula, placement) for formula in formulae for placement in placements])
+            values = [tracer.trace(formula, placement) for formula in formulae for placement in placements]
+            value = either(values)._replace(ending=values[0].ending if values else "")
             tracer.budget.spend(len(areas))
             _trace_condition(one.attributes, cells(*areas), value, tracer)
 
@@ -62,9 +63,17 @@ def _list_source(value: Value, tracer: Tracer) -> Value:
     if value.areas != tracer.everywhere.areas or value.reference:
         return value
     names = [name for name in (*tracer.names.definitions, *tracer.names.tables) if not name.startswith("_xlnm.")]
-    source = either([tracer.defined(name) for name in names]) if names else value
+    ranges = [tracer.defined(name) for name in names]
+    if not value.ending.endswith("]"):  # a list's choices are one row or one column, and it picks none from a table
+        ranges = [one for one in ranges if not one.reference or _is_line(one.reference)]
+    source = either(ranges) if names else value
     tracer.budget.spend(len(names) + STEPS_TO_STORE * len(source.areas))
     return source
+
+
+def _is_line(found: Reference) -> bool:
+    area = found.area
+    return area.bottom - area.top <= found.row_slack or area.right - area.left <= found.column_slack
 
 
 def _trace_filter(rule: Element, sheet: str, tracer: Tracer) -> None:

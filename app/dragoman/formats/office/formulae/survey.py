@@ -43,6 +43,7 @@ class Survey:
         self.shared_only: set[str] = set()  # the sheets that hold no text themselves
         self.notices: list[Slot] = []
         self.constraints: Constraints | None = None  # is None if the formulae could not be traced
+        self.place = "workbook"  # of the formula that was traced last, which is the one to blame if tracing fails
         try:
             self._read_names()
             self.constraints = self._trace()
@@ -97,7 +98,9 @@ class Survey:
         for part in package.parts_of_type(SHEET):
             formulae += self._trace_sheet(part, shared, tracer, grid)
         for name in self._names.definitions:
+            self.place = f"the name {name[:_MAX_PLACE]}"
             tracer.defined(name)
+        self.place = "workbook"
         for part, table in self._tables():
             area = area_of(table.attributes.get("ref", ""), self._key(part))
             for formula in table.find_all("s:calculatedColumnFormula", "s:totalsRowFormula"):
@@ -125,10 +128,12 @@ class Survey:
             rules.trace_what_if_table(area, tracer)
         warned = set[frozenset[str]]()
         for formula in reader.formulae:
+            self.place = f"{title}!{cell_name(formula.row, formula.column)}"
             formula.value = tracer.trace(formula.text, placed_over(formula.area, formula.row, formula.column))
             if (words := formula.value.literals) not in warned and any(map(_WORD.search, words)):
                 warned.add(words)
-                self.notices.append(notice(0, f"{title}!{cell_name(formula.row, formula.column)}", _LITERALS_KEPT))
+                self.notices.append(notice(0, self.place, _LITERALS_KEPT))
+        self.place = "workbook"
         for number, cell in paced(reader.first_uses.items()):
             self.first_cells.setdefault(number, f"{title}!{cell}")
         self.own_texts.update(filter(LETTER.search, reader.own_texts))

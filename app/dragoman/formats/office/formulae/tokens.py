@@ -16,7 +16,7 @@ _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}+", r"\$?[0-9]{1,7}+"
 _NAME_ENDS = r"(?![\w.(!\[\\?])"
 _TOKEN = re.compile(
     rf"(?P<string>{_STRING})"
-    r"|(?P<error>#(?:N/A|[A-Z][A-Z_/0]*+[!?]?))"
+    r"|(?P<error>(?i:#(?:N/A|[A-Z][A-Z_/0]*+[!?]?)))"
     rf"|(?P<cells>(?:{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW}){_NAME_ENDS})"
     r"|(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][-+]?[0-9]++)?(?![\w!]))"
     rf"|(?P<sheet>(?:{_QUOTED_SHEET}|(?:\[[0-9]++\])?(?:{_NAME}(?::{_NAME})?)?)!)"
@@ -35,10 +35,17 @@ _CELL = re.compile(
     rf"|(?<![\w.$\\])(?P<first>{_COLUMN}):(?P<last>{_COLUMN}){_NAME_ENDS}",
     re.DOTALL,
 )
+# LEN(A1)>0 and LEN(TRIM(A1))=0 ask only whether there is a text. The first branch passes over strings.
+_BLANK_TEST = re.compile(
+    rf"{_STRING}|(?<![^(,])LEN\((?P<trim>TRIM\()?(?P<cell>[\w$!]++)(?(trim)\))\)(?:=|>|<>)0(?![^),])", re.IGNORECASE
+)
 
 
 def tokens(formula: str) -> Iterator[Token]:
-    return (token for token in _TOKEN.finditer(formula.removeprefix("=")) if token.lastgroup != "space")
+    formula = _BLANK_TEST.sub(
+        lambda found: f"ISBLANK({found['cell']})" if found["cell"] else found[0], formula.removeprefix("=")
+    )
+    return (token for token in _TOKEN.finditer(formula) if token.lastgroup != "space")
 
 
 def unquoted(spelt: str) -> str:

@@ -24,6 +24,7 @@ class Value(NamedTuple):
     making: Making = Making.NONE
     reference: Reference | None = None  # if the value is just that
     number: float | None = None  # if the formula spells it out
+    ending: str = ""  # the literal with which a joined text ends
 
 
 NUMBER, ANY_TEXT = Value(), Value(making=Making.ANY)
@@ -70,6 +71,8 @@ class Uses:
     coerced: set[Area] = field(default_factory=set)  # their text is taken for a number or a date, if it can be
     searches: set[Search] = field(default_factory=set)
     named: set[str] = field(default_factory=set)  # texts that formulae spell out as names, such as a table's columns
+    addresses: list[Value] = field(default_factory=list)  # the calculated ones of INDIRECT
+    headings: set[str] = field(default_factory=set)  # of all tables, which such an address may name
 
     def search(self, searched: Value, keys: Value, match: Match = Match.EQUAL) -> None:
         self.searches.add(Search(searched.areas, Value(keys.areas, keys.literals, keys.making), match))
