@@ -79,7 +79,7 @@ def numbered(pattern, count):
 UNITS = {
     "elements": (lambda: "<w:r/>" * 200_000, "200,000 elements and attributes"),
     "attributes": (lambda: f"<w:r{numbered(' a{}=QQ', 1000)}/>".replace("Q", '"') * 200, "200,000 elements and attr"),
-    "characters": (lambda: run("1" * 2**20) * 17, "16 MiB"),
+    "characters": (lambda: run("1" * 2**20) * 7, "6 MiB"),
     "breaks": (lambda: f"<w:r>{'<w:tab/>' * 20_001}</w:r>", "20,000 breaks"),
     "one tag": (lambda: f"<w:r{numbered(' a{}=QQ', 100_000)}/>".replace("Q", '"'), "10,000 different names"),
     "names": (lambda: numbered("<w:r{}/>", 20_000), "10,000 different names"),
@@ -101,8 +101,8 @@ def test_a_cell_that_would_take_too_much_memory_is_refused():
 
 
 def test_a_long_value_outside_any_paragraph_is_refused():
-    with pytest.raises(TooLargeError, match="16 MiB"):
-        translate_file("a.xlsx", with_cells(f"<row><c><v>{('1' * 2**20 + '<!---->') * 17}</v></c></row>"), shouting)
+    with pytest.raises(TooLargeError, match=" 6 MiB"):
+        translate_file("a.xlsx", with_cells(f"<row><c><v>{('1' * 2**20 + '<!---->') * 7}</v></c></row>"), shouting)
 
 
 def with_repeated_formatting(tabs):

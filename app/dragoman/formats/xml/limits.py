@@ -6,7 +6,7 @@ from dragoman.errors import TooLargeError
 
 MAX_DEPTH = 128
 # A unit is an element that is held whole while the rest of its document streams past, such as a paragraph.
-MAX_UNIT_NODES, MAX_UNIT_BYTES = 200_000, 16 * 2**20
+MAX_UNIT_NODES, MAX_UNIT_BYTES = 200_000, 6 * 2**20
 _MAX_ELEMENTS, _MAX_ATTRIBUTES = 2_000_000, 4_000_000  # in a document that is held whole
 _MAX_NAMES = 10_000
 _MAX_NAMESPACE_CHARACTERS = 1000
