@@ -63,7 +63,7 @@ test-hub: $(call extras,export test)
 	$(BIN)/pytest -m hub tests/exporter
 
 # mypy reads the types of the packages that the exporter imports.
-lint: $(call extras,export lint)
+lint: $(call extras,export lint postgres)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
